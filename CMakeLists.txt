@@ -1,0 +1,88 @@
+cmake_minimum_required(VERSION 3.22)
+project(rankfeed VERSION 0.1.0 LANGUAGES C)
+
+option(RANKFEED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RANKFEED_TESTS "Build the unit tests" OFF)
+option(RANKFEED_BENCH "Build the benchmark's programs" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+add_compile_definitions(_GNU_SOURCE)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  grpc gpr libprotobuf-c hiredis libevent_core glib-2.0>=2.72 libxxhash)
+find_library(NANOPB protobuf-nanopb REQUIRED)
+
+if(RANKFEED_SANITIZE)
+  set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(${SANITIZERS} -O1)
+  add_link_options(${SANITIZERS})
+else()
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+  add_compile_options(-fstack-protector-strong -fstack-clash-protection)
+  # gRPC allocates a great deal for each call, and across threads.
+  find_library(MIMALLOC mimalloc REQUIRED)
+  link_libraries(-Wl,--push-state,--no-as-needed "${MIMALLOC}" -Wl,--pop-state)
+endif()
+
+include(cmake/generate.cmake)
+
+set(SERVED_PROTOS
+  rankfeed/v1/board.proto rankfeed/v1/ranking.proto rankfeed/v1/snapshot.proto
+  rankfeed/v1/feed.proto rankfeed/internal/v1/source.proto
+  google/rpc/status.proto google/rpc/error_details.proto
+  grpc/health/v1/health.proto grpc/reflection/v1/reflection.proto)
+generate_messages(MESSAGE_SOURCES c pb-c ${SERVED_PROTOS}
+  google/protobuf/any.proto google/protobuf/descriptor.proto google/protobuf/duration.proto
+  google/protobuf/timestamp.proto)
+generate_messages(MESSAGE_SOURCES nanopb pb rankfeed/store/v1/records.proto)
+run_protoc(OUTPUT "${GENERATED}/descriptors.bin"
+  ARGUMENTS --include_imports --include_source_info "-o${GENERATED}/descriptors.bin"
+            ${SERVED_PROTOS} grpc/reflection/v1alpha/reflection.proto)
+add_library(messages STATIC ${MESSAGE_SOURCES})
+target_include_directories(messages SYSTEM PUBLIC "${GENERATED}")
+target_link_libraries(messages PUBLIC PkgConfig::LIBRARIES "${NANOPB}")
+
+# From here on the code is our own.
+add_compile_options(-Wall -Wextra -Werror -Wshadow -Wconversion -Wvla -Wformat=2
+  -Wstrict-prototypes -Wmissing-prototypes)
+
+# A static library of the directories' C and Lua files, less any main.c.
+function(add_directory_library name)
+  list(TRANSFORM ARGN APPEND "/*.c" OUTPUT_VARIABLE c_patterns)
+  list(TRANSFORM ARGN APPEND "/*.lua" OUTPUT_VARIABLE lua_patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${c_patterns})
+  file(GLOB scripts CONFIGURE_DEPENDS ${lua_patterns})
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(${name} STATIC ${sources})
+  embed(${name} ${scripts})
+endfunction()
+
+# The program, and a library of all but its main.c for the unit tests.
+function(add_program program directory)
+  get_filename_component(name "${directory}" NAME)
+  get_filename_component(parent "${PROJECT_SOURCE_DIR}/${directory}" DIRECTORY)
+  add_directory_library(${name} "${directory}")
+  target_include_directories(${name} PUBLIC "${parent}")
+  target_link_libraries(${name} PUBLIC shared ${ARGN})
+  add_executable(${program} "${directory}/main.c")
+  target_link_libraries(${program} PRIVATE ${name})
+endfunction()
+
+add_directory_library(shared "shared/*")
+embed(shared "${GENERATED}/descriptors.bin")
+target_include_directories(shared PUBLIC shared)
+target_link_libraries(shared PUBLIC messages m)
+
+add_program(rankfeed-ranking services/ranking)
+add_program(rankfeed-scheduler services/scheduler)
+add_program(rankfeed-feed services/feed)
+
+find_package(ZLIB REQUIRED)
+find_library(LIBCSV csv REQUIRED)
+add_program(rankfeed cli ZLIB::ZLIB "${LIBCSV}")

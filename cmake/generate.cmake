@@ -1,0 +1,39 @@
+# Code that the build generates: protobuf messages, and files embedded as headers.
+find_program(PROTOC protoc REQUIRED)
+find_path(PROTOBUF_PROTOS google/protobuf/timestamp.proto REQUIRED)
+find_path(GRPC_PROTOS grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
+
+set(GENERATED "${CMAKE_BINARY_DIR}/generated")
+file(MAKE_DIRECTORY "${GENERATED}")
+file(GLOB_RECURSE OWN_PROTO_FILES CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/proto/*")
+set(PROTOC_COMMAND "${PROTOC}" -I. "-I${GRPC_PROTOS}" "-I${PROTOBUF_PROTOS}")
+
+function(run_protoc)
+  cmake_parse_arguments(ARG "" "" "OUTPUT;ARGUMENTS" ${ARGN})
+  add_custom_command(OUTPUT ${ARG_OUTPUT} COMMAND ${PROTOC_COMMAND} ${ARG_ARGUMENTS}
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/proto" DEPENDS ${OWN_PROTO_FILES} VERBATIM)
+endfunction()
+
+# Appends the generated sources to the list named `sources`.
+function(generate_messages sources generator suffix)
+  list(TRANSFORM ARGN REPLACE "(.*)\\.proto$" "${GENERATED}/\\1.${suffix}.c" OUTPUT_VARIABLE code)
+  list(TRANSFORM code REPLACE "c$" "h" OUTPUT_VARIABLE headers)
+  run_protoc(OUTPUT ${code} ${headers} ARGUMENTS "--${generator}_out=${GENERATED}" ${ARGN})
+  set(${sources} ${${sources}} ${code} PARENT_SCOPE)
+endfunction()
+
+# Lets the target's sources `#include "FILE.h"` for each FILE. See embed.cmake.
+function(embed target)
+  set(directory "${CMAKE_BINARY_DIR}/embedded/${target}")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
+  file(GLOB includable "${PROJECT_SOURCE_DIR}/shared/*/*.lua" "${PROJECT_SOURCE_DIR}/services/*/*.lua")
+  foreach(input IN LISTS ARGN)
+    get_filename_component(name "${input}" NAME)
+    add_custom_command(OUTPUT "${directory}/${name}.h"
+      COMMAND "${CMAKE_COMMAND}" "-DINPUT=${input}" "-DOUTPUT=${directory}/${name}.h"
+              "-DROOT=${PROJECT_SOURCE_DIR}" -P "${script}"
+      DEPENDS "${input}" "${script}" ${includable} VERBATIM)
+    target_sources(${target} PRIVATE "${directory}/${name}.h")
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE "${directory}")
+endfunction()

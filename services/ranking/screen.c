@@ -1,0 +1,77 @@
+#include "ranking/screen.h"
+
+#include "rpc/message.h"
+
+struct screen screen_new(struct arena *arena, struct board *board, size_t most_named) {
+    size_t slot_count = (size_t)1 << g_bit_storage(2 * most_named);
+    return (struct screen){
+        .arena = arena,
+        .board = board,
+        .named = arena_alloc(arena, most_named * sizeof(struct live_row)),
+        .slots = ARENA_NEW(arena, uint32_t, slot_count),
+        .slot_mask = slot_count - 1,
+    };
+}
+
+struct live_row *screen_name(struct screen *screen, struct bytes member) {
+    size_t slot = bytes_hash(member, screen->board->record.incarnation) & screen->slot_mask;
+    for (; screen->slots[slot]; slot = (slot + 1) & screen->slot_mask) {
+        struct live_row *named = &screen->named[screen->slots[slot] - 1];
+        if (bytes_equal(named->row.member, member)) {
+            return named;
+        }
+    }
+    struct live_row *named = &screen->named[screen->named_count++];
+    screen->slots[slot] = (uint32_t)screen->named_count;
+    *named = (struct live_row){.row.member = member, .position = UNRANKED};
+    return named;
+}
+
+void screen_name_all(struct screen *screen, char *const *ids, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        screen_name(screen, bytes_of(ids[i]));
+    }
+}
+
+const struct error *screen_splice(struct screen *screen, int64_t min_version) {
+    struct snapshot snapshot;
+    const struct error *error = board_snapshot(screen->board, screen->arena, min_version, &snapshot);
+    if (error) {
+        return error;
+    }
+    screen->manifest = snapshot.manifest;
+    return overlay_splice(screen->arena, snapshot.list, screen->named, screen->named_count,
+                          &screen->list);
+}
+
+const struct error *screen_load(struct screen *screen, int64_t min_version) {
+    const struct error *error =
+        scores_get(screen->board->scores, screen->arena, screen->named, screen->named_count);
+    return error ? error : screen_splice(screen, min_version);
+}
+
+const struct error *screen_read(const struct screen *screen, struct window window,
+                                struct row **rows) {
+    *rows = arena_alloc(screen->arena, window.count * sizeof **rows);
+    return screen->list->read(screen->list, screen->arena, window.first, *rows, window.count);
+}
+
+Rankfeed__V1__Entry *screen_entry(const struct screen *screen, const struct row *row,
+                                  int64_t position) {
+    struct standing standing = row_standing(screen->board->directions, row);
+    Rankfeed__V1__Entry *entry = message_new(screen->arena, &rankfeed__v1__entry__descriptor);
+    entry->member_id = message_string(row->member.data);
+    entry->score = standing.score;
+    entry->subscore = standing.subscore;
+    entry->achieve_time = message_timestamp(screen->arena, standing.time_ms);
+    if (position != UNRANKED) {
+        entry->rank = position + 1;
+        entry->top_percent = 100.0 * (double)entry->rank / (double)screen->list->total;
+    }
+    return entry;
+}
+
+Rankfeed__V1__View *screen_view(const struct screen *screen) {
+    return manifest_view(screen->arena, &screen->manifest, board_cadence(screen->board),
+                         screen->list->total);
+}

@@ -1,0 +1,108 @@
+#!lua
+-- Applies writes to one partition. The layout is in score_layout.h.
+--
+-- KEYS: the partition, each write's cell, then the request keys of the writes that have one.
+-- ARGV: the cell count that the keys assume, a new stamp, the score's and the subscore's direction
+--       (1: higher is better, or -1), seconds to keep a request key, a letter for each write's
+--       operation (a capital if it has a request key), then each write's member and proposed score.
+-- Returns the true cell count if the assumed one is wrong. Otherwise the member count, then for
+-- each write the score before (or 0) and the outcome: a new score, or one of these.
+local UNCHANGED, AS_PROPOSED, OVERFLOW = 0, 1, 2
+
+local call, pack, unpack = redis.call, struct.pack, struct.unpack
+local KEYS, ARGV = KEYS, ARGV
+local ADD, BEST, SET_UNLESS_OLDER, TO_SMALL_LETTER = 97, 98, 117, 32
+
+-- Lua's numbers are doubles, so an int64 is a signed upper and an unsigned lower half.
+local WORD, HALF_WORD = 4294967296, 2147483648
+
+local function decode(stored)
+  if #stored > 13 then
+    return unpack('>i6i4I4i4I4', stored, 4)
+  end
+  local time, score = unpack('>i6i4', stored, 4)
+  if score < 0 then
+    return time, -1, score + WORD, 0, 0
+  end
+  return time, 0, score, 0, 0
+end
+
+local function add(upper, lower)
+  if lower >= WORD then
+    upper, lower = upper + 1, lower - WORD
+  end
+  return upper >= -HALF_WORD and upper < HALF_WORD and upper, lower
+end
+
+local function apply(operation, before, proposed)
+  local time, upper, lower, sub_upper, sub_lower = decode(before)
+  local new_time, new_upper, new_lower, new_sub_upper, new_sub_lower = decode(proposed)
+  if operation == ADD then
+    if new_upper == 0 and new_lower == 0 and new_sub_upper == 0 and new_sub_lower == 0 then
+      return UNCHANGED
+    end
+    upper, lower = add(upper + new_upper, lower + new_lower)
+    sub_upper, sub_lower = add(sub_upper + new_sub_upper, sub_lower + new_sub_lower)
+    if not upper or not sub_upper then
+      return OVERFLOW
+    end
+    time = new_time > time and new_time or time
+    local score = upper * WORD + lower
+    if sub_upper == 0 and sub_lower == 0 and score >= -HALF_WORD and score < HALF_WORD then
+      return pack('>c3i6i4', before, time, score)
+    end
+    return pack('>c3i6i4I4i4I4', before, time, upper, lower, sub_upper, sub_lower)
+  end
+  -- These may round, but never to the wrong sign.
+  local gain = (new_upper - upper) * WORD + (new_lower - lower)
+  local sub_gain = (new_sub_upper - sub_upper) * WORD + (new_sub_lower - sub_lower)
+  if operation == BEST then
+    return (gain == 0 and sub_gain * ARGV[4] or gain * ARGV[3]) > 0 and AS_PROPOSED or UNCHANGED
+  end
+  if (gain == 0 and sub_gain == 0) or (operation == SET_UNLESS_OLDER and new_time < time) then
+    return UNCHANGED
+  end
+  return AS_PROPOSED
+end
+
+local cells, members = unpack('>c4I4', call('GET', KEYS[1]) or '\0\0\0\1\0\0\0\0')
+if cells ~= ARGV[1] then
+  return (unpack('>I4', cells))
+end
+
+local operations = ARGV[6]
+local request_key = #operations + 1
+local results, changed, newcomer = { 0, 0, 0 }, false, false
+for i = 1, #operations do
+  local cell, member, proposed = KEYS[i + 1], ARGV[2 * i + 5], ARGV[2 * i + 6]
+  local operation = operations:byte(i)
+  local before, outcome = false, AS_PROPOSED
+  -- Newcomers come in runs, as in an import, and for one of them this single command does it all.
+  if newcomer and operation >= ADD and call('HSETNX', cell, member, proposed) == 1 then
+    members, changed = members + 1, true
+  else
+    before = call('HGET', cell, member)
+    newcomer = not before
+    if before then
+      outcome = apply(operation < ADD and operation + TO_SMALL_LETTER or operation, before, proposed)
+    end
+    if operation < ADD then
+      request_key = request_key + 1
+      if outcome == OVERFLOW then
+        outcome = call('EXISTS', KEYS[request_key]) == 1 and UNCHANGED or OVERFLOW
+      elseif not call('SET', KEYS[request_key], '', 'NX', 'EX', ARGV[5]) then
+        outcome = UNCHANGED
+      end
+    end
+    if outcome ~= UNCHANGED and outcome ~= OVERFLOW then
+      members = members + call('HSET', cell, member, outcome == AS_PROPOSED and proposed or outcome)
+      changed = true
+    end
+  end
+  results[2 * i], results[2 * i + 1] = before or 0, outcome
+end
+if changed then
+  call('SET', KEYS[1], pack('>c4I4c8', cells, members, ARGV[2]))
+end
+results[1] = members
+return results

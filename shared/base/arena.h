@@ -1,0 +1,25 @@
+/* Memory that is freed all at once. Allocation never fails: running out ends the process. */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+
+struct arena;
+
+struct arena *arena_new(void);
+
+/* Runs the deferred calls, newest first, then frees every allocation. */
+void arena_free(struct arena *arena);
+
+/* Uninitialized and aligned for any of our types. */
+void *arena_alloc(struct arena *arena, size_t size);
+void *arena_zeroed(struct arena *arena, size_t count, size_t size);
+#define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
+
+/* Ties a resource to the arena: `release(resource)` runs when the arena is freed. */
+void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource);
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));

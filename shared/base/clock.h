@@ -1,0 +1,20 @@
+/* Time, in milliseconds. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+#define SECOND_MS INT64_C(1000)
+#define MINUTE_MS (60 * SECOND_MS)
+#define HOUR_MS (60 * MINUTE_MS)
+#define DAY_MS (24 * HOUR_MS)
+
+/* Since the Unix epoch. */
+static inline int64_t clock_wall_ms(void) {
+    return g_get_real_time() / 1000;
+}
+
+/* For deadlines and leases: it never jumps. */
+static inline int64_t clock_steady_ms(void) {
+    return g_get_monotonic_time() / 1000;
+}

@@ -1,0 +1,75 @@
+/* A function that can fail returns `const struct error *`: NULL, or an error in the arena that it
+ * was given. */
+#pragma once
+
+#include "base/arena.h"
+
+/* gRPC's status codes. */
+enum code {
+    CODE_OK = 0,
+    CODE_CANCELLED = 1,
+    CODE_UNKNOWN = 2,
+    CODE_INVALID_ARGUMENT = 3,
+    CODE_DEADLINE_EXCEEDED = 4,
+    CODE_NOT_FOUND = 5,
+    CODE_ALREADY_EXISTS = 6,
+    CODE_RESOURCE_EXHAUSTED = 8,
+    CODE_FAILED_PRECONDITION = 9,
+    CODE_ABORTED = 10,
+    CODE_OUT_OF_RANGE = 11,
+    CODE_UNIMPLEMENTED = 12,
+    CODE_INTERNAL = 13,
+    CODE_UNAVAILABLE = 14,
+    CODE_DATA_LOSS = 15,
+};
+
+/* Every reason that a caller can find in google.rpc.ErrorInfo, with its code. */
+#define ERROR_REASONS(X)                                                                           \
+    X(CANCELLED, CODE_CANCELLED)                                                                   \
+    X(OUTCOME_UNKNOWN, CODE_UNKNOWN)                                                               \
+    X(INVALID_ARGUMENT, CODE_INVALID_ARGUMENT)                                                     \
+    X(INVALID_PAGE_TOKEN, CODE_INVALID_ARGUMENT)                                                   \
+    X(DEADLINE_EXCEEDED, CODE_DEADLINE_EXCEEDED)                                                   \
+    X(BOARD_NOT_FOUND, CODE_NOT_FOUND)                                                             \
+    X(MEMBER_NOT_RANKED, CODE_NOT_FOUND)                                                           \
+    X(SERVICE_NOT_FOUND, CODE_NOT_FOUND)                                                           \
+    X(BOARD_EXISTS, CODE_ALREADY_EXISTS)                                                           \
+    X(LIMIT_REACHED, CODE_RESOURCE_EXHAUSTED)                                                      \
+    X(OVERLOADED, CODE_RESOURCE_EXHAUSTED)                                                         \
+    X(STORAGE_FULL, CODE_RESOURCE_EXHAUSTED)                                                       \
+    X(STORAGE_REFUSED, CODE_FAILED_PRECONDITION)                                                   \
+    X(VERSION_NOT_PUBLISHED, CODE_FAILED_PRECONDITION)                                             \
+    X(BUILD_SUPERSEDED, CODE_ABORTED)                                                              \
+    X(SCORE_OVERFLOW, CODE_OUT_OF_RANGE)                                                           \
+    X(UNKNOWN_METHOD, CODE_UNIMPLEMENTED)                                                          \
+    X(INTERNAL, CODE_INTERNAL)                                                                     \
+    X(STORAGE_UNAVAILABLE, CODE_UNAVAILABLE)                                                       \
+    X(SNAPSHOT_UNREADABLE, CODE_UNAVAILABLE)                                                       \
+    X(PEER_UNAVAILABLE, CODE_UNAVAILABLE)                                                          \
+    X(SHUTTING_DOWN, CODE_UNAVAILABLE)                                                             \
+    X(DAMAGED_DATA, CODE_DATA_LOSS)
+
+enum reason {
+#define X(name, code) REASON_##name,
+    ERROR_REASONS(X)
+#undef X
+};
+
+struct error {
+    enum code code;
+    enum reason reason;
+    const char *message;
+};
+
+extern const struct error error_shutting_down;
+
+const struct error *error_new(struct arena *arena, enum reason reason, const char *format, ...)
+    __attribute__((format(printf, 3, 4), returns_nonnull));
+
+/* Moves an error out of an arena that is about to be freed. NULL stays NULL. */
+const struct error *error_copy(struct arena *arena, const struct error *error);
+
+const char *error_reason_name(enum reason reason);
+
+/* The reason with this name, or `otherwise`. */
+enum reason error_reason_named(const char *name, enum reason otherwise);

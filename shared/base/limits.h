@@ -1,0 +1,21 @@
+/* The limits that callers meet. docs/api.md lists the same ones. */
+#pragma once
+
+enum {
+    LIMIT_ID_BYTES = 128,
+    LIMIT_REQUEST_BYTES = 4 * 1024 * 1024,
+    LIMIT_REQUEST_FIELDS = 50000,
+    LIMIT_CALLS_IN_FLIGHT = 4096,
+    LIMIT_BATCH_ITEMS = 1000,
+    LIMIT_REQUEST_ID_SECONDS = 600,
+
+    LIMIT_BOARDS = 100000,
+    LIMIT_BOARDS_PAGE = 1000,
+    LIMIT_DECIMALS = 9,
+    LIMIT_NAMED_MEMBERS = 10000,
+    LIMIT_ENTRIES_PAGE = 1000,
+
+    LIMIT_FOLLOWING = 5000,
+    LIMIT_POST_BYTES = 16 * 1024,
+    LIMIT_FEED_PAGE = 200,
+};

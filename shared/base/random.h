@@ -1,0 +1,10 @@
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Names a state of stored data. Unlike a counter, it is not handed out again after a failover or
+ * a restore. Never 0, and no secret. */
+static inline uint64_t random_id(void) {
+    return (uint64_t)g_random_int() << 32 | g_random_int() | 1;
+}

@@ -1,0 +1,15 @@
+-- For the scripts that record and finish jobs. See job.h.
+local job = { LEASE_US = 3000000 }
+
+function job.add(jobs, id, now)
+  redis.call('ZADD', jobs, now, id)
+end
+
+function job.hold(leases, id, now, cursor)
+  redis.call('HSET', leases, id, struct.pack('>I8c8', now + job.LEASE_US, cursor))
+end
+
+function job.remove(jobs, leases, id)
+  redis.call('ZREM', jobs, id)
+  redis.call('HDEL', leases, id)
+end

@@ -1,0 +1,57 @@
+#include "loop/group.h"
+
+struct member {
+    GList link;
+    struct group *group;
+    struct fiber *fiber;
+    void (*run)(void *context);
+    void *context;
+};
+
+static void run_member(void *context) {
+    g_autofree struct member *member = context;
+    member->run(member->context);
+    g_queue_unlink(&member->group->members, &member->link);
+    latch_pulse(&member->group->member_left);
+}
+
+void group_spawn(struct group *group, void (*run)(void *context), void *context) {
+    struct member *member = g_new(struct member, 1);
+    *member = (struct member){{.data = member}, group, NULL, run, context};
+    member->fiber = fiber_spawn(run_member, member);
+    g_queue_push_tail_link(&group->members, &member->link);
+}
+
+static void group_cancel(struct group *group, const struct error *why) {
+    for (GList *link = group->members.head; link; link = link->next) {
+        fiber_cancel(((struct member *)link->data)->fiber, why);
+    }
+}
+
+void group_wait_out(struct group *group) {
+    while (group_size(group) > 0) {
+        latch_wait_out(&group->member_left);
+    }
+}
+
+void group_join(struct group *group) {
+    const struct error *cancelled = NULL;
+    while (!cancelled && group_size(group) > 0) {
+        cancelled = latch_wait(&group->member_left);
+    }
+    group_cancel(group, cancelled);
+    group_wait_out(group);
+}
+
+void group_stop(struct group *group) {
+    group_cancel(group, &error_shutting_down);
+    group_wait_out(group);
+}
+
+void group_run(size_t count, void (*run)(void *context), void *context) {
+    struct group group = {0};
+    for (size_t i = 0; i < count; i++) {
+        group_spawn(&group, run, context);
+    }
+    group_join(&group);
+}

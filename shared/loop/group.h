@@ -1,0 +1,29 @@
+/* Fibers that are cancelled and waited for together. Zeroed, a group is empty. */
+#pragma once
+
+#include "loop/fiber.h"
+
+#include <glib.h>
+
+struct group {
+    GQueue members;
+    struct latch member_left;
+};
+
+void group_spawn(struct group *group, void (*run)(void *context), void *context);
+
+static inline size_t group_size(const struct group *group) {
+    return group->members.length;
+}
+
+/* Waits until every member has returned. If the waiting fiber is cancelled, so are they. */
+void group_join(struct group *group);
+
+/* The same, but ignores cancellation. */
+void group_wait_out(struct group *group);
+
+/* Cancels the members because the process is stopping, and joins them. */
+void group_stop(struct group *group);
+
+/* Runs `run(context)` in `count` fibers, and joins them. */
+void group_run(size_t count, void (*run)(void *context), void *context);

@@ -1,0 +1,137 @@
+#include "loop/loop.h"
+
+#include "loop/fiber.h"
+
+#include <event2/event.h>
+#include <glib.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+struct task_queue {
+    struct loop_task *first;
+    struct loop_task *last;
+};
+
+static struct {
+    struct event_base *events;
+    struct task_queue deferred;
+    GThreadPool *workers;
+
+    GMutex posted_lock;
+    struct task_queue posted;
+    int doorbell;
+} loop;
+
+static void queue_append(struct task_queue *queue, struct loop_task *chain) {
+    *(queue->first ? &queue->last->next : &queue->first) = chain;
+    for (queue->last = chain; queue->last->next;) {
+        queue->last = queue->last->next;
+    }
+}
+
+static void run_tasks(struct loop_task *task) {
+    while (task) {
+        struct loop_task *next = task->next;
+        task->run(task->context);
+        task = next;
+    }
+}
+
+struct event_base *loop_events(void) {
+    return loop.events;
+}
+
+void loop_defer(struct loop_task *task) {
+    task->next = NULL;
+    queue_append(&loop.deferred, task);
+}
+
+void loop_post(struct loop_task *first) {
+    g_mutex_lock(&loop.posted_lock);
+    bool already_rung = loop.posted.first != NULL;
+    queue_append(&loop.posted, first);
+    g_mutex_unlock(&loop.posted_lock);
+    if (!already_rung) {
+        eventfd_write(loop.doorbell, 1);
+    }
+}
+
+/* The doorbell is edge-triggered, which saves reading it. */
+static void on_doorbell(evutil_socket_t doorbell G_GNUC_UNUSED, short what G_GNUC_UNUSED,
+                        void *context G_GNUC_UNUSED) {
+    g_mutex_lock(&loop.posted_lock);
+    struct loop_task *first = g_steal_pointer(&loop.posted.first);
+    g_mutex_unlock(&loop.posted_lock);
+    run_tasks(first);
+}
+
+struct offload {
+    void (*work)(void *context);
+    void *context;
+    struct loop_task finish;
+};
+
+static void run_offloaded(void *data, void *unused G_GNUC_UNUSED) {
+    struct offload *offload = data;
+    offload->work(offload->context);
+    loop_post(&offload->finish);
+}
+
+void loop_finish_turn(void) {
+    struct latch done = {0};
+    struct loop_task task = latch_task(&done);
+    loop_post(&task);
+    latch_wait_out(&done);
+}
+
+void loop_offload(void (*work)(void *context), void *context) {
+    struct latch done = {0};
+    struct offload offload = {work, context, latch_task(&done)};
+    g_thread_pool_push(loop.workers, &offload, NULL);
+    latch_wait_out(&done);
+}
+
+struct program {
+    int (*main)(void *context);
+    void *context;
+    int status;
+    bool done;
+};
+
+static void run_program(void *context) {
+    struct program *program = context;
+    program->status = program->main(program->context);
+    program->done = true;
+}
+
+static void finish_turn(void) {
+    fiber_run_ready();
+    while (loop.deferred.first) {
+        run_tasks(g_steal_pointer(&loop.deferred.first));
+        fiber_run_ready();
+    }
+}
+
+int loop_run(int (*main)(void *context), void *context) {
+    signal(SIGPIPE, SIG_IGN);
+    loop.events = event_base_new();
+    loop.workers = g_thread_pool_new(run_offloaded, NULL, -1, FALSE, NULL);
+    loop.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    struct event *doorbell =
+        event_new(loop.events, loop.doorbell, EV_READ | EV_PERSIST | EV_ET, on_doorbell, NULL);
+    event_add(doorbell, NULL);
+
+    struct program program = {.main = main, .context = context};
+    fiber_spawn(run_program, &program);
+    for (finish_turn(); !program.done; finish_turn()) {
+        event_base_loop(loop.events, EVLOOP_ONCE);
+    }
+
+    g_thread_pool_free(loop.workers, FALSE, TRUE);
+    event_free(doorbell);
+    close(loop.doorbell);
+    event_base_free(loop.events);
+    fiber_free_idle();
+    return program.status;
+}

@@ -1,0 +1,33 @@
+/* The process's one event loop. Everything runs on its thread, unless a header says otherwise.
+ *
+ * A turn: wait for events, whose callbacks only mark fibers runnable; run those fibers until each
+ * waits; then run the tasks deferred to the end of the turn, such as the write to Redis. */
+#pragma once
+
+#include <stdbool.h>
+
+struct event_base;
+
+/* Owned by whoever queues it, and queued at most once at a time. */
+struct loop_task {
+    void (*run)(void *context);
+    void *context;
+    struct loop_task *next;
+};
+
+/* Runs `main` in a fiber, and the loop until it returns. It must leave no other fiber behind. */
+int loop_run(int (*main)(void *context), void *context);
+
+struct event_base *loop_events(void);
+
+/* Runs `task` once no fiber is runnable. */
+void loop_defer(struct loop_task *task);
+
+/* From any thread: runs `first`, and the tasks chained to it by `next`, on the loop. */
+void loop_post(struct loop_task *first);
+
+/* Waits, even if cancelled, until the tasks deferred or posted so far have run. */
+void loop_finish_turn(void);
+
+/* Runs `work` on another thread, and waits for it even if the fiber is cancelled. */
+void loop_offload(void (*work)(void *context), void *context);

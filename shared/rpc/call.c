@@ -1,0 +1,164 @@
+#include "rpc/call.h"
+
+#include "rpc/payload.h"
+#include "rpc/wire.h"
+
+#include <grpc/byte_buffer.h>
+
+struct call *call_new(const struct route *route) {
+    struct call *call = g_new0(struct call, 1);
+    call->route = route;
+    call->references = 1;
+    call->unwatched_link.data = call;
+    return call;
+}
+
+void call_release(void *context) {
+    struct call *call = context;
+    if (atomic_fetch_sub(&call->references, 1) > 1) {
+        return;
+    }
+    grpc_metadata_array_destroy(&call->headers);
+    grpc_call_details_destroy(&call->details);
+    grpc_byte_buffer_destroy(call->request);
+    grpc_byte_buffer_destroy(call->response);
+    grpc_slice_unref(call->trailer.value);
+    grpc_slice_unref(call->status_message);
+    if (call->grpc) {
+        grpc_call_unref(call->grpc);
+    }
+    g_free(call);
+}
+
+static void stop_waiting_for_watch(struct call *call) {
+    if (call->unwatched) {
+        g_queue_unlink(g_steal_pointer(&call->unwatched), &call->unwatched_link);
+    }
+}
+
+static void on_closed(void *context) {
+    static const struct error gone = {CODE_CANCELLED, REASON_CANCELLED,
+                                      "the call was cancelled or its deadline passed"};
+    struct call *call = context;
+    if (call->fiber) {
+        fiber_cancel(call->fiber, &gone);
+    }
+    call_release(call);
+}
+
+static grpc_op close_op(struct call *call) {
+    call->watched = true;
+    return (grpc_op){.op = GRPC_OP_RECV_CLOSE_ON_SERVER,
+                     .data.recv_close_on_server.cancelled = &call->cancelled};
+}
+
+void call_watch(struct call *call) {
+    stop_waiting_for_watch(call);
+    call->references++;
+    call->closed.task = (struct loop_task){.run = on_closed, .context = call};
+    queue_start_batch(call->grpc, (grpc_op[]){close_op(call)}, 1, &call->closed);
+}
+
+/* Headers go with the first message, because earlier ones would stop the client's retries. */
+static size_t message_ops(struct call *call, grpc_byte_buffer *message, grpc_op *ops) {
+    size_t count = 0;
+    if (!call->headers_sent) {
+        call->headers_sent = true;
+        ops[count++] = (grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA};
+    }
+    if (message) {
+        ops[count++] =
+            (grpc_op){.op = GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = message};
+    }
+    return count;
+}
+
+static void finish(struct call *call, const struct error *error) {
+    stop_waiting_for_watch(call);
+    call->fiber = NULL;
+    grpc_op status = {.op = GRPC_OP_SEND_STATUS_FROM_SERVER};
+    if (error) {
+        call->status_message = grpc_slice_from_copied_string(error->message);
+        call->trailer = payload_error_trailer(call->public.arena, error);
+        status.data.send_status_from_server.status = (grpc_status_code)error->code;
+        status.data.send_status_from_server.status_details = &call->status_message;
+        status.data.send_status_from_server.trailing_metadata = &call->trailer;
+        status.data.send_status_from_server.trailing_metadata_count = 1;
+    } else if (call->public.response) {
+        call->response = payload_pack(call->public.response);
+    }
+    arena_free(call->public.arena);
+
+    grpc_op ops[4];
+    size_t count = message_ops(call, call->response, ops);
+    ops[count++] = status;
+    if (!call->watched) {
+        ops[count++] = close_op(call);
+    }
+    call->finished =
+        (struct completion){.task = {.run = call_release, .context = call}, .skip_loop = true};
+    queue_start_batch(call->grpc, ops, count, &call->finished);
+}
+
+static const struct error *unpack_request(struct call *call, struct arena *arena,
+                                          const void **request) {
+    const ProtobufCMessageDescriptor *type = call->route->descriptor->input;
+    struct bytes packed = payload_take(arena, g_steal_pointer(&call->request));
+    const struct error *error = wire_check(arena, type, (uint8_t *)packed.data, packed.size);
+    if (error) {
+        return error;
+    }
+    *request = message_unpack(arena, type, packed);
+    return *request ? NULL
+                    : error_new(arena, REASON_INVALID_ARGUMENT, "not a valid %s", type->name);
+}
+
+static const struct error *prepare_unary(struct call *call) {
+    struct arena *arena = call->public.arena;
+    if (gpr_time_cmp(call->details.deadline, gpr_now(call->details.deadline.clock_type)) < 0) {
+        return error_new(arena, REASON_DEADLINE_EXCEEDED, "the deadline passed in the queue");
+    }
+    if (!call->request) {
+        return error_new(arena, REASON_INVALID_ARGUMENT, "the call has no request message");
+    }
+    call->public.response = message_new(arena, call->route->descriptor->output);
+    return unpack_request(call, arena, &call->public.request);
+}
+
+void call_serve(void *context) {
+    struct call *call = context;
+    call->public = (struct rpc_call){.arena = arena_new(), .context = call->route->context};
+    call->fiber = fiber_current();
+    const struct error *error = NULL;
+    if (call->route->method->streams) {
+        call_watch(call);
+    } else {
+        error = prepare_unary(call);
+    }
+    finish(call, error ? error : call->route->method->handler(&call->public));
+}
+
+void call_refuse(struct call *call, const struct error *error) {
+    call->public.arena = arena_new();
+    finish(call, error);
+}
+
+const struct error *rpc_stream_read(struct rpc_call *public, struct arena *arena,
+                                    const void **request) {
+    struct call *call = (struct call *)public;
+    grpc_op receive = {.op = GRPC_OP_RECV_MESSAGE,
+                       .data.recv_message.recv_message = &call->request};
+    *request = NULL;
+    const struct error *error = queue_run_batch(arena, call->grpc, &receive, 1);
+    return error || !call->request ? error : unpack_request(call, arena, request);
+}
+
+const struct error *rpc_stream_write(struct rpc_call *public, const ProtobufCMessage *response) {
+    struct call *call = (struct call *)public;
+    grpc_byte_buffer *message = payload_pack(response);
+    grpc_op ops[2];
+    size_t count = message_ops(call, message, ops);
+    const struct error *error = queue_run_batch(public->arena, call->grpc, ops, count);
+    grpc_byte_buffer_destroy(message);
+    return error;
+}

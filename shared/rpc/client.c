@@ -1,0 +1,145 @@
+#include "rpc/client.h"
+
+#include "rpc/payload.h"
+#include "rpc/queue.h"
+
+#include <glib.h>
+#include <grpc/byte_buffer.h>
+#include <grpc/grpc_security.h>
+#if __has_include(<grpc/credentials.h>)
+#include <grpc/credentials.h>
+#endif
+
+struct method {
+    const ProtobufCMethodDescriptor *descriptor;
+    void *registration;
+};
+
+struct rpc_client {
+    const char *address;
+    grpc_channel *channel;
+    GHashTable *methods; /* By the descriptor of the request. */
+};
+
+static void destroy(void *context) {
+    struct rpc_client *client = context;
+    grpc_channel_destroy(client->channel);
+    g_hash_table_unref(client->methods);
+}
+
+static grpc_channel *open_channel(const char *address) {
+    grpc_arg args[] = {
+        integer_arg(GRPC_ARG_MINIMAL_STACK, 1),
+        integer_arg(GRPC_ARG_ENABLE_CHANNELZ, 0),
+        integer_arg(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 1),
+        integer_arg(GRPC_ARG_ENABLE_RETRIES, 0),
+        integer_arg(GRPC_ARG_ENABLE_HTTP_PROXY, 0),
+        integer_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, 64 * 1024 * 1024),
+        /* The defaults would leave a restarted peer unused for up to two minutes. */
+        integer_arg(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100),
+        integer_arg(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500),
+    };
+    grpc_channel_credentials *plaintext = grpc_insecure_credentials_create();
+    grpc_channel *channel =
+        grpc_channel_create(address, plaintext, &(grpc_channel_args){G_N_ELEMENTS(args), args});
+    grpc_channel_credentials_release(plaintext);
+    return channel;
+}
+
+struct rpc_client *rpc_client_new(struct arena *arena, const char *address,
+                                  const ProtobufCServiceDescriptor *const *services) {
+    struct rpc_client *client = ARENA_NEW(arena, struct rpc_client, 1);
+    client->address = address;
+    client->channel = open_channel(address);
+    client->methods = g_hash_table_new(NULL, NULL);
+    for (const ProtobufCServiceDescriptor *const *service = services; *service; service++) {
+        /* Backward, so that of two methods with one request type the first is kept. */
+        for (unsigned i = (*service)->n_methods; i-- > 0;) {
+            struct method *method = ARENA_NEW(arena, struct method, 1);
+            method->descriptor = &(*service)->methods[i];
+            char *path = arena_printf(arena, "/%s/%s", (*service)->name, method->descriptor->name);
+            method->registration = grpc_channel_register_call(client->channel, path, NULL, NULL);
+            g_hash_table_insert(client->methods, (void *)method->descriptor->input, method);
+        }
+    }
+    arena_defer(arena, destroy, client);
+    return client;
+}
+
+struct exchange {
+    grpc_call *call;
+    grpc_byte_buffer *request;
+    grpc_byte_buffer *response;
+    grpc_metadata_array headers;
+    grpc_metadata_array trailers;
+    grpc_status_code code;
+    grpc_slice message;
+};
+
+static const struct error *exchange_run(struct exchange *exchange, struct arena *arena) {
+    const grpc_op ops[] = {
+        {.op = GRPC_OP_SEND_INITIAL_METADATA},
+        {.op = GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = exchange->request},
+        {.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT},
+        {.op = GRPC_OP_RECV_INITIAL_METADATA,
+         .data.recv_initial_metadata.recv_initial_metadata = &exchange->headers},
+        {.op = GRPC_OP_RECV_MESSAGE, .data.recv_message.recv_message = &exchange->response},
+        {.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
+         .data.recv_status_on_client = {.trailing_metadata = &exchange->trailers,
+                                        .status = &exchange->code,
+                                        .status_details = &exchange->message}},
+    };
+    const struct error *error = queue_run_batch(arena, exchange->call, ops, G_N_ELEMENTS(ops));
+    if (error || exchange->code == GRPC_STATUS_OK) {
+        return error;
+    }
+    return payload_read_error(arena, exchange->code, exchange->message, &exchange->trailers);
+}
+
+static void exchange_free(struct exchange *exchange) {
+    grpc_byte_buffer_destroy(exchange->request);
+    grpc_byte_buffer_destroy(exchange->response);
+    grpc_metadata_array_destroy(&exchange->headers);
+    grpc_metadata_array_destroy(&exchange->trailers);
+    grpc_slice_unref(exchange->message);
+    grpc_call_unref(exchange->call);
+}
+
+/* The transport's own message does not say whom it was calling. */
+static const struct error *name_peer(struct arena *arena, const struct error *error,
+                                     const char *address, const char *method) {
+    struct error *named = ARENA_NEW(arena, struct error, 1);
+    *named = *error;
+    named->message = arena_printf(arena, "%s at %s: %s", method, address, error->message);
+    return named;
+}
+
+const struct error *rpc_invoke(struct rpc_client *client, struct arena *arena,
+                               const ProtobufCMessage *request, int64_t timeout_ms,
+                               void *response) {
+    const struct method *method = g_hash_table_lookup(client->methods, request->descriptor);
+    g_assert(method);
+    gpr_timespec deadline =
+        gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_millis(timeout_ms, GPR_TIMESPAN));
+    struct exchange exchange = {
+        .call = grpc_channel_create_registered_call(client->channel, NULL, 0, queue_get(),
+                                                    method->registration, deadline, NULL),
+        .request = payload_pack(request),
+    };
+    const struct error *error = exchange_run(&exchange, arena);
+    void *unpacked = NULL;
+    if (!error && exchange.response) {
+        unpacked = message_unpack(arena, method->descriptor->output,
+                                  payload_take(arena, g_steal_pointer(&exchange.response)));
+    }
+    exchange_free(&exchange);
+    memcpy(response, &unpacked, sizeof unpacked);
+    if (!error && !unpacked) {
+        error = error_new(arena, REASON_INTERNAL, "%s sent no valid response", client->address);
+    }
+    if (error &&
+        (error->reason == REASON_PEER_UNAVAILABLE || error->reason == REASON_DEADLINE_EXCEEDED)) {
+        return name_peer(arena, error, client->address, method->descriptor->name);
+    }
+    return error;
+}

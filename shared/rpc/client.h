@@ -1,0 +1,15 @@
+/* Unary calls from a fiber, to any method of the services that a client is made with. */
+#pragma once
+
+#include "rpc/message.h"
+
+struct rpc_client;
+
+/* Connects on first use, and is closed with `arena`. `services` ends with NULL. */
+struct rpc_client *rpc_client_new(struct arena *arena, const char *address,
+                                  const ProtobufCServiceDescriptor *const *services);
+
+/* Calls the first method that takes this type of request, once. `response` is the address of a pointer
+ * to the method's response type, which then points into `arena`. */
+const struct error *rpc_invoke(struct rpc_client *client, struct arena *arena,
+                               const ProtobufCMessage *request, int64_t timeout_ms, void *response);

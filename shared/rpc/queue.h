@@ -1,0 +1,28 @@
+/* The completion queue. It has no descriptor to poll, so one thread waits in it and hands
+ * completions to the loop. Private to this directory. */
+#pragma once
+
+#include "base/error.h"
+#include "loop/loop.h"
+
+#include <grpc/grpc.h>
+
+/* The tag of every operation. */
+struct completion {
+    struct loop_task task;
+    bool ok;
+    bool skip_loop; /* Runs the task on the queue's thread: for one that only frees memory. */
+};
+
+grpc_completion_queue *queue_get(void);
+
+void queue_start_batch(grpc_call *call, const grpc_op *ops, size_t count,
+                       struct completion *completion);
+
+/* Starts a batch and waits for it. Cancelling the fiber cancels the call. */
+const struct error *queue_run_batch(struct arena *arena, grpc_call *call, const grpc_op *ops,
+                                    size_t count);
+
+static inline grpc_arg integer_arg(const char *key, int value) {
+    return (grpc_arg){.type = GRPC_ARG_INTEGER, .key = (char *)key, .value.integer = value};
+}

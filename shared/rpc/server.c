@@ -1,0 +1,206 @@
+#include "rpc/server.h"
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "rpc/call.h"
+
+#include <event2/event.h>
+#include <grpc/grpc_security.h>
+#if __has_include(<grpc/credentials.h>)
+#include <grpc/credentials.h>
+#endif
+
+enum {
+    /* How many calls of one method a turn of the loop can take in. */
+    UNARY_ACCEPTS = 128,
+    OTHER_ACCEPTS = 4,
+    WATCH_AFTER_US = 20000,
+    FLUSH_MS = 200,
+};
+
+struct rpc_server {
+    struct arena *arena;
+    grpc_server *grpc;
+    GPtrArray *routes;
+    GArray *service_names;
+    bool stopping;
+
+    struct group calls;
+    struct group streams;
+    GQueue unwatched;
+    struct event *watch_timer;
+};
+
+static void destroy(void *context) {
+    struct rpc_server *server = context;
+    grpc_server_destroy(server->grpc);
+    event_free(server->watch_timer);
+    g_ptr_array_unref(server->routes);
+    g_array_unref(server->service_names);
+}
+
+static void watch_slow_calls(evutil_socket_t unused G_GNUC_UNUSED, short what G_GNUC_UNUSED,
+                             void *context) {
+    struct rpc_server *server = context;
+    while (server->unwatched.head) {
+        call_watch(server->unwatched.head->data);
+    }
+}
+
+static struct route *add_route(struct rpc_server *server, const struct rpc_method *method) {
+    struct route *route = ARENA_NEW(server->arena, struct route, 1);
+    route->server = server;
+    route->method = method;
+    g_ptr_array_add(server->routes, route);
+    return route;
+}
+
+struct rpc_server *rpc_server_new(struct arena *arena) {
+    grpc_arg args[] = {
+        /* Or a second server would silently share the port. */
+        integer_arg(GRPC_ARG_ALLOW_REUSEPORT, 0),
+        integer_arg(GRPC_ARG_MINIMAL_STACK, 1),
+        integer_arg(GRPC_ARG_ENABLE_CHANNELZ, 0),
+        integer_arg(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 1),
+        integer_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, LIMIT_REQUEST_BYTES),
+        /* gRPC inflates a message whole before it checks the size. */
+        integer_arg(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0),
+        integer_arg(GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE),
+    };
+    struct rpc_server *server = ARENA_NEW(arena, struct rpc_server, 1);
+    server->arena = arena;
+    server->grpc = grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(args), args}, NULL);
+    server->routes = g_ptr_array_new();
+    server->service_names = g_array_new(TRUE, FALSE, sizeof(char *));
+    server->watch_timer = evtimer_new(loop_events(), watch_slow_calls, server);
+    grpc_server_register_completion_queue(server->grpc, queue_get(), NULL);
+    arena_defer(arena, destroy, server);
+    /* gRPC leaves a call to an unknown method hanging unless someone accepts it. */
+    add_route(server, NULL);
+    return server;
+}
+
+void rpc_server_add(struct rpc_server *server, struct rpc_service service) {
+    const char *name = service.name ? service.name : service.descriptor->name;
+    g_array_append_val(server->service_names, name);
+    for (const struct rpc_method *method = service.methods; method->name; method++) {
+        struct route *route = add_route(server, method);
+        route->context = service.context;
+        route->descriptor =
+            protobuf_c_service_descriptor_get_method_by_name(service.descriptor, method->name);
+        g_assert(route->descriptor);
+        route->registration = grpc_server_register_method(
+            server->grpc, arena_printf(server->arena, "/%s/%s", name, method->name), NULL,
+            method->streams ? GRPC_SRM_PAYLOAD_NONE : GRPC_SRM_PAYLOAD_READ_INITIAL_BYTE_BUFFER, 0);
+    }
+}
+
+const char *const *rpc_server_service_names(const struct rpc_server *server) {
+    return (const char *const *)server->service_names->data;
+}
+
+static void dispatch(struct rpc_server *server, struct call *call) {
+    static const struct error unknown = {CODE_UNIMPLEMENTED, REASON_UNKNOWN_METHOD,
+                                         "this server has no such method"};
+    static const struct error overloaded = {CODE_RESOURCE_EXHAUSTED, REASON_OVERLOADED,
+                                            "too many calls are in flight; nothing was written"};
+    if (!call->route->method) {
+        call_refuse(call, &unknown);
+    } else if (server->stopping) {
+        call_refuse(call, &error_shutting_down);
+    } else if (group_size(&server->calls) + group_size(&server->streams) >= LIMIT_CALLS_IN_FLIGHT) {
+        call_refuse(call, &overloaded);
+    } else if (call->route->method->streams) {
+        group_spawn(&server->streams, call_serve, call);
+    } else {
+        group_spawn(&server->calls, call_serve, call);
+        call->unwatched = &server->unwatched;
+        g_queue_push_tail_link(call->unwatched, &call->unwatched_link);
+        if (!evtimer_pending(server->watch_timer, NULL)) {
+            evtimer_add(server->watch_timer, &(struct timeval){.tv_usec = WATCH_AFTER_US});
+        }
+    }
+}
+
+static void accept_next(const struct route *route);
+
+static void on_accepted(void *context) {
+    struct call *call = context;
+    if (!call->accepted.ok) {
+        call_release(call);
+        return;
+    }
+    if (!call->route->server->stopping) {
+        accept_next(call->route);
+    }
+    dispatch(call->route->server, call);
+}
+
+static void accept_next(const struct route *route) {
+    struct call *call = call_new(route);
+    call->accepted.task = (struct loop_task){.run = on_accepted, .context = call};
+    if (route->method) {
+        grpc_server_request_registered_call(route->server->grpc, route->registration, &call->grpc,
+                                            &call->details.deadline, &call->headers,
+                                            route->method->streams ? NULL : &call->request,
+                                            queue_get(), queue_get(), &call->accepted);
+    } else {
+        grpc_server_request_call(route->server->grpc, &call->grpc, &call->details, &call->headers,
+                                 queue_get(), queue_get(), &call->accepted);
+    }
+}
+
+const struct error *rpc_server_start(struct rpc_server *server, const char *address, int *port) {
+    grpc_server_credentials *plaintext = grpc_insecure_server_credentials_create();
+    *port = grpc_server_add_http2_port(server->grpc, address, plaintext);
+    grpc_server_credentials_release(plaintext);
+    if (*port == 0) {
+        return error_new(server->arena, REASON_INVALID_ARGUMENT,
+                         "cannot listen on %s: is the port in use?", address);
+    }
+    grpc_server_start(server->grpc);
+    for (unsigned i = 0; i < server->routes->len; i++) {
+        const struct route *route = server->routes->pdata[i];
+        int accepts = route->method && !route->method->streams ? UNARY_ACCEPTS : OTHER_ACCEPTS;
+        while (accepts-- > 0) {
+            accept_next(route);
+        }
+    }
+    return NULL;
+}
+
+bool rpc_server_stopping(const struct rpc_server *server) {
+    return server->stopping;
+}
+
+struct drain {
+    struct rpc_server *server;
+    int64_t deadline;
+    struct latch closed;
+};
+
+/* gRPC would wait 20 s for an idle client to answer its goodbye. */
+static void cut_off_stragglers(void *context) {
+    struct drain *drain = context;
+    struct group *calls = &drain->server->calls;
+    while (group_size(calls) > 0 && clock_steady_ms() < drain->deadline) {
+        latch_wait_for(&calls->member_left, MAX(drain->deadline - clock_steady_ms(), 0));
+    }
+    latch_wait_for(&drain->closed, FLUSH_MS);
+    grpc_server_cancel_all_calls(drain->server->grpc);
+}
+
+void rpc_server_stop(struct rpc_server *server, int64_t grace_ms) {
+    struct drain drain = {.server = server, .deadline = clock_steady_ms() + grace_ms};
+    struct completion closed = {.task = latch_task(&drain.closed)};
+    server->stopping = true;
+    grpc_server_shutdown_and_notify(server->grpc, queue_get(), &closed);
+
+    /* In a fiber of its own, since a signal has usually cancelled this one. */
+    struct group timer = {0};
+    group_spawn(&timer, cut_off_stragglers, &drain);
+    group_stop(&server->streams);
+    group_wait_out(&timer);
+    latch_wait_out(&drain.closed);
+    group_wait_out(&server->calls);
+}

@@ -1,0 +1,48 @@
+/* A gRPC server driven by tables. Each call runs in its own fiber, which is cancelled when the
+ * caller goes away or its deadline passes. */
+#pragma once
+
+#include "rpc/message.h"
+
+struct rpc_call {
+    struct arena *arena; /* Freed when the handler returns. */
+    void *context;       /* The service's. */
+    const void *request; /* NULL in a stream. */
+    void *response;      /* Starts with every field unset. NULL in a stream. */
+};
+
+struct rpc_method {
+    const char *name; /* NULL ends a table. */
+    const struct error *(*handler)(struct rpc_call *call);
+    bool streams; /* In either direction: the handler uses rpc_stream_read and rpc_stream_write. */
+};
+
+struct rpc_service {
+    const ProtobufCServiceDescriptor *descriptor;
+    const struct rpc_method *methods;
+    void *context;
+    const char *name; /* NULL: the descriptor's. */
+};
+
+struct rpc_server;
+
+/* The server is destroyed with `arena`, and must have been stopped if it was started. */
+struct rpc_server *rpc_server_new(struct arena *arena);
+
+void rpc_server_add(struct rpc_server *server, struct rpc_service service);
+
+/* The full names of the services added, then NULL. */
+const char *const *rpc_server_service_names(const struct rpc_server *server);
+
+/* `address` is HOST:PORT. Port 0 picks a free one, and `port` tells which. */
+const struct error *rpc_server_start(struct rpc_server *server, const char *address, int *port);
+
+bool rpc_server_stopping(const struct rpc_server *server);
+
+/* Refuses new calls, ends streams, and gives the calls in flight `grace_ms` to finish. */
+void rpc_server_stop(struct rpc_server *server, int64_t grace_ms);
+
+/* `request` is NULL once the caller has sent its last. */
+const struct error *rpc_stream_read(struct rpc_call *call, struct arena *arena,
+                                    const void **request);
+const struct error *rpc_stream_write(struct rpc_call *call, const ProtobufCMessage *response);

@@ -1,0 +1,108 @@
+#include "snapshot/bucket.h"
+
+enum {
+    SUFFIX_END = ROW_KEYS,
+    COLUMNS,
+};
+
+size_t rows_common_prefix(const struct row *rows, size_t count) {
+    size_t common = count ? rows[0].member.size : 0;
+    for (size_t i = 1; i < count && common > 0; i++) {
+        size_t most = MIN(common, rows[i].member.size);
+        for (common = 0; common < most && rows[i].member.data[common] == rows[0].member.data[common];) {
+            common++;
+        }
+    }
+    return common;
+}
+
+void bucket_encode(GByteArray *out, const struct row *rows, size_t count) {
+    size_t prefix_size = rows_common_prefix(rows, count);
+    g_autofree uint64_t *cells = g_new(uint64_t, count * COLUMNS);
+    size_t suffixes_size = 0;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&cells[i * COLUMNS], rows[i].keys, sizeof rows[i].keys);
+        suffixes_size += rows[i].member.size - prefix_size;
+        cells[i * COLUMNS + SUFFIX_END] = suffixes_size;
+    }
+    table_encode(out, cells, count, COLUMNS);
+
+    char *at = byte_array_extend(out, 1 + prefix_size + suffixes_size);
+    *at++ = (char)prefix_size;
+    if (count > 0) {
+        at = mempcpy(at, rows[0].member.data, prefix_size);
+    }
+    for (size_t i = 0; i < count; i++) {
+        at = mempcpy(at, rows[i].member.data + prefix_size, rows[i].member.size - prefix_size);
+    }
+}
+
+bool bucket_open(struct bytes bytes, struct bucket *bucket) {
+    if (!table_open(&bytes, COLUMNS, &bucket->table) || bytes.size == 0 ||
+        (uint8_t)bytes.data[0] >= bytes.size) {
+        return false;
+    }
+    bucket->prefix = (struct bytes){bytes.data + 1, (uint8_t)bytes.data[0]};
+    bucket->suffixes = bytes_after(bytes, 1 + bucket->prefix.size);
+    return true;
+}
+
+/* Stays inside the bucket whatever its offsets say. */
+static struct bytes suffix_at(const struct bucket *bucket, size_t index) {
+    uint64_t end = table_get(&bucket->table, index, SUFFIX_END);
+    uint64_t start = table_get_previous(&bucket->table, index, SUFFIX_END);
+    end = MIN(end, bucket->suffixes.size);
+    start = MIN(start, end);
+    return (struct bytes){bucket->suffixes.data + start, end - start};
+}
+
+static void read_keys(const struct bucket *bucket, size_t index, struct row *row) {
+    for (size_t key = 0; key < ROW_KEYS; key++) {
+        row->keys[key] = table_get(&bucket->table, index, key);
+    }
+}
+
+void bucket_read(const struct bucket *bucket, struct arena *arena, size_t first, struct row *rows,
+                 size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        read_keys(bucket, first + i, &rows[i]);
+        rows[i].member = bytes_join(arena, BYTES_LIST(bucket->prefix, suffix_at(bucket, first + i)));
+    }
+}
+
+static int compare_member(const struct bucket *bucket, size_t index, struct bytes member) {
+    struct bytes head = {member.data, MIN(member.size, bucket->prefix.size)};
+    int order = bytes_compare(bucket->prefix, head);
+    return order ? order : bytes_compare(suffix_at(bucket, index), bytes_after(member, head.size));
+}
+
+bool bucket_match(const struct bucket *bucket, size_t index, struct row *row) {
+    if (compare_member(bucket, index, row->member) != 0) {
+        return false;
+    }
+    read_keys(bucket, index, row);
+    return true;
+}
+
+static bool comes_before(const struct bucket *bucket, size_t index, const struct row *row) {
+    for (size_t key = 0; key < ROW_KEYS; key++) {
+        uint64_t stored = table_get(&bucket->table, index, key);
+        if (stored != row->keys[key]) {
+            return stored < row->keys[key];
+        }
+    }
+    return compare_member(bucket, index, row->member) < 0;
+}
+
+size_t bucket_place(const struct bucket *bucket, const struct row *row) {
+    size_t low = 0;
+    for (size_t high = bucket_count(bucket); low < high;) {
+        size_t middle = (low + high) / 2;
+        if (comes_before(bucket, middle, row)) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}

@@ -1,0 +1,250 @@
+/* A block is loading, then ready. Callers pin it while they wait for it and read it; they share
+ * its load, which belongs to the block, so any of them may give up. A ready block that nobody
+ * pins can be evicted, oldest first, unless it was used since the last look (the clock rule). */
+#include "snapshot/cache.h"
+
+/* How many blocks one caller pins, and so loads, at a time. */
+enum { WINDOW = 64 };
+
+struct cache {
+    struct redis *redis;
+    size_t budget;
+    size_t used;
+    GQueue ready;
+};
+
+struct load {
+    struct arena *arena;
+    uint64_t checksum;
+    size_t count;
+    struct redis_command *ranges[];
+};
+
+struct block {
+    GList link;
+    struct block **slot;
+    struct load *load; /* Until the last caller who may be waiting on it has left. */
+    size_t size;
+    unsigned pins;
+    bool ready;
+    bool used;
+    char data[];
+};
+
+struct cached_base {
+    struct blocks blocks;
+    struct cache *cache;
+    size_t references;
+    struct block *slots[];
+};
+
+struct extent {
+    uint64_t offset;
+    uint64_t size;
+    uint64_t checksum;
+};
+
+struct cache *cache_new(struct arena *arena, struct redis *redis, size_t budget_bytes) {
+    struct cache *cache = ARENA_NEW(arena, struct cache, 1);
+    cache->redis = redis;
+    cache->budget = budget_bytes;
+    return cache;
+}
+
+static void drop(struct cache *cache, struct block *block) {
+    if (block->ready) {
+        g_queue_unlink(&cache->ready, &block->link);
+    }
+    *block->slot = NULL;
+    cache->used -= sizeof *block + block->size;
+    g_free(block);
+}
+
+static void evict_to_budget(struct cache *cache) {
+    for (size_t looks = 2 * (size_t)cache->ready.length; looks > 0 && cache->used > cache->budget && cache->ready.head;
+         looks--) {
+        struct block *block = cache->ready.head->data;
+        if (block->pins > 0 || block->used) {
+            block->used = false;
+            g_queue_push_tail_link(&cache->ready, g_queue_pop_head_link(&cache->ready));
+        } else {
+            drop(cache, block);
+        }
+    }
+}
+
+static struct load *start_load(const struct cached_base *base, struct extent extent) {
+    struct arena *arena = arena_new();
+    size_t most = extent.size / CHUNK_SIZE + 2;
+    struct load *load = arena_alloc(arena, sizeof *load + most * sizeof(struct redis_command *));
+    *load = (struct load){.arena = arena, .checksum = extent.checksum};
+    for (uint64_t at = extent.offset, end = at + extent.size; at < end;) {
+        uint64_t first = at % CHUNK_SIZE;
+        uint64_t size = MIN(CHUNK_SIZE - first, end - at);
+        load->ranges[load->count++] = redis_read(
+            base->cache->redis, arena, "GETRANGE",
+            base_chunk_key(arena, base->blocks.base.id, at / CHUNK_SIZE),
+            BYTES_LIST(bytes_decimal(arena, first), bytes_decimal(arena, first + size - 1)));
+        at += size;
+    }
+    return load;
+}
+
+static struct block *pin(struct block *block) {
+    block->pins++;
+    block->used = true;
+    return block;
+}
+
+static struct block *pin_new(struct cached_base *base, size_t number, struct extent extent) {
+    base->cache->used += sizeof(struct block) + extent.size;
+    evict_to_budget(base->cache);
+    struct block *block = g_malloc(sizeof *block + extent.size);
+    *block = (struct block){.link.data = block,
+                            .slot = &base->slots[number],
+                            .load = start_load(base, extent),
+                            .size = extent.size};
+    *block->slot = block;
+    return pin(block);
+}
+
+static void unpin(struct cache *cache, struct block *block) {
+    if (--block->pins > 0 || !block->load) {
+        return;
+    }
+    arena_free(g_steal_pointer(&block->load)->arena);
+    if (!block->ready) {
+        drop(cache, block);
+    }
+}
+
+static const struct error *unreadable(struct arena *arena) {
+    return error_new(arena, REASON_SNAPSHOT_UNREADABLE,
+                     "part of the board's snapshot is missing or damaged");
+}
+
+static const struct error *await(struct cache *cache, struct arena *arena, struct block *block) {
+    size_t filled = 0;
+    for (size_t i = 0; !block->ready && i < block->load->count; i++) {
+        const struct reply *range = NULL;
+        const struct error *error = redis_wait(block->load->ranges[i], &range);
+        if (error) {
+            return error_copy(arena, error);
+        }
+        if (range->text.size > 0 && range->text.size <= block->size - filled) {
+            memcpy(block->data + filled, range->text.data, range->text.size);
+            filled += range->text.size;
+        }
+    }
+    if (block->ready) {
+        return NULL;
+    }
+    if (filled != block->size ||
+        block_checksum((struct bytes){block->data, filled}) != block->load->checksum) {
+        return unreadable(arena);
+    }
+    block->ready = true;
+    g_queue_push_tail_link(&cache->ready, &block->link);
+    return NULL;
+}
+
+/* Pins the directory, which says where the other blocks are. */
+static struct block *pin_directory(struct cached_base *cached) {
+    const Base *base = &cached->blocks.base;
+    size_t number = base_directory_block(base);
+    struct extent extent = {base->directory_offset, base->directory_size, base->directory_checksum};
+    return cached->slots[number] ? pin(cached->slots[number]) : pin_new(cached, number, extent);
+}
+
+static struct extent extent_of(const struct directory *directory, size_t number) {
+    uint64_t offset = table_get_previous(&directory->blocks, number, DIRECTORY_END);
+    return (struct extent){offset, table_get(&directory->blocks, number, DIRECTORY_END) - offset,
+                           table_get(&directory->blocks, number, DIRECTORY_CHECKSUM)};
+}
+
+/* Fills the gaps in `pinned` with blocks that are loading. */
+static const struct error *pin_missing(struct cached_base *base, struct arena *arena,
+                                       const size_t *numbers, size_t count, struct block **pinned) {
+    struct block *block = pin_directory(base);
+    struct directory directory;
+    const struct error *error = await(base->cache, arena, block);
+    if (!error &&
+        !directory_open((struct bytes){block->data, block->size}, &base->blocks.base, &directory)) {
+        error = unreadable(arena);
+    }
+    for (size_t i = 0; !error && i < count; i++) {
+        if (!pinned[i]) {
+            struct block *loading = base->slots[numbers[i]];
+            pinned[i] = loading ? pin(loading)
+                                : pin_new(base, numbers[i], extent_of(&directory, numbers[i]));
+        }
+    }
+    unpin(base->cache, block);
+    return error;
+}
+
+static const struct error *pin_window(struct cached_base *base, struct arena *arena,
+                                      const size_t *numbers, size_t count, struct block **pinned) {
+    bool missing = false;
+    for (size_t i = 0; i < count; i++) {
+        pinned[i] = base->slots[numbers[i]];
+        missing |= !pinned[i];
+        __builtin_prefetch(pinned[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (pinned[i]) {
+            pin(pinned[i]);
+        }
+    }
+    return missing ? pin_missing(base, arena, numbers, count, pinned) : NULL;
+}
+
+static const struct error *visit(struct blocks *blocks, struct arena *arena, const size_t *numbers,
+                                 size_t count, block_visitor *visitor, void *context) {
+    struct cached_base *base = (struct cached_base *)blocks;
+    const struct error *error = NULL;
+    for (size_t first = 0; !error && first < count; first += WINDOW) {
+        struct block *pinned[WINDOW];
+        size_t size = MIN(WINDOW, count - first);
+        error = pin_window(base, arena, numbers + first, size, pinned);
+        for (size_t i = 0; !error && i < size; i++) {
+            error = await(base->cache, arena, pinned[i]);
+            if (!error &&
+                !visitor(context, first + i, (struct bytes){pinned[i]->data, pinned[i]->size})) {
+                error = unreadable(arena);
+            }
+        }
+        for (size_t i = 0; i < size; i++) {
+            if (pinned[i]) {
+                unpin(base->cache, pinned[i]);
+            }
+        }
+    }
+    return error;
+}
+
+struct blocks *cache_open(struct cache *cache, const Base *base) {
+    size_t slot_count = base_directory_block(base) + 1;
+    struct cached_base *cached = g_malloc0(sizeof *cached + slot_count * sizeof(struct block *));
+    cached->blocks = (struct blocks){*base, visit};
+    cached->cache = cache;
+    return cache_retain(&cached->blocks);
+}
+
+struct blocks *cache_retain(struct blocks *blocks) {
+    ((struct cached_base *)blocks)->references++;
+    return blocks;
+}
+
+void cache_release(void *blocks) {
+    struct cached_base *base = blocks;
+    if (--base->references > 0) {
+        return;
+    }
+    for (size_t i = 0; i <= base_directory_block(&base->blocks.base); i++) {
+        if (base->slots[i]) {
+            drop(base->cache, base->slots[i]);
+        }
+    }
+    g_free(base);
+}

@@ -1,0 +1,149 @@
+#include "snapshot/writer.h"
+
+#include "snapshot/index.h"
+#include "snapshot/sort.h"
+
+struct writer {
+    struct sorter *sorter;
+    Base base;
+    bool rows_done;
+
+    /* The start of a bucket that the sorter's next rows will fill. */
+    struct row carried[BUCKET_ROWS];
+    size_t carried_count;
+    struct arena *carried_ids;
+
+    GArray *index_entries;
+    size_t index_entries_written;
+    size_t index_pages_written;
+
+    GArray *directory_cells;
+    GArray *last_rows;
+    struct arena *last_ids;
+};
+
+struct writer *writer_new(struct sorter *sorter, uint64_t base_id) {
+    struct writer *writer = g_new0(struct writer, 1);
+    writer->sorter = sorter;
+    writer->base.id = base_id;
+    writer->carried_ids = arena_new();
+    writer->index_entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    writer->directory_cells = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    writer->last_rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+    writer->last_ids = arena_new();
+    return writer;
+}
+
+void writer_free(struct writer *writer) {
+    arena_free(writer->carried_ids);
+    g_array_unref(writer->index_entries);
+    g_array_unref(writer->directory_cells);
+    g_array_unref(writer->last_rows);
+    arena_free(writer->last_ids);
+    g_free(writer);
+}
+
+static struct bytes output_since(const GByteArray *out, size_t start) {
+    return (struct bytes){(const char *)out->data + start, out->len - start};
+}
+
+static void list_block(struct writer *writer, struct bytes block) {
+    writer->base.directory_offset += block.size;
+    uint64_t cells[DIRECTORY_COLUMNS] = {
+        [DIRECTORY_END] = writer->base.directory_offset,
+        [DIRECTORY_CHECKSUM] = block_checksum(block),
+    };
+    g_array_append_vals(writer->directory_cells, cells, DIRECTORY_COLUMNS);
+}
+
+static struct row copy_row(struct arena *arena, struct row row) {
+    row.member = bytes_copy(arena, row.member);
+    return row;
+}
+
+static void write_bucket(struct writer *writer, GByteArray *out, const struct row *rows,
+                         size_t count) {
+    size_t start = out->len;
+    bucket_encode(out, rows, count);
+    list_block(writer, output_since(out, start));
+
+    struct row last = copy_row(writer->last_ids, rows[count - 1]);
+    g_array_append_val(writer->last_rows, last);
+
+    uint64_t entries[BUCKET_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t hash = index_hash(&writer->base, rows[i].member);
+        entries[i] = hash << 32 | (uint64_t)writer->base.rows++;
+    }
+    g_array_append_vals(writer->index_entries, entries, (guint)count);
+}
+
+static void write_carried(struct writer *writer, GByteArray *out) {
+    write_bucket(writer, out, writer->carried, writer->carried_count);
+    writer->carried_count = 0;
+    arena_free(writer->carried_ids);
+    writer->carried_ids = arena_new();
+}
+
+static void write_rows(struct writer *writer, GByteArray *out, const struct row *rows,
+                       size_t count) {
+    for (const struct row *end = rows + count; rows < end;) {
+        if (writer->carried_count == 0 && end - rows >= BUCKET_ROWS) {
+            write_bucket(writer, out, rows, BUCKET_ROWS);
+            rows += BUCKET_ROWS;
+            continue;
+        }
+        writer->carried[writer->carried_count++] = copy_row(writer->carried_ids, *rows++);
+        if (writer->carried_count == BUCKET_ROWS) {
+            write_carried(writer, out);
+        }
+    }
+}
+
+static void write_next_rows(struct writer *writer, GByteArray *out) {
+    const struct row *rows = NULL;
+    size_t count = sorter_next(writer->sorter, &rows);
+    if (count > 0) {
+        write_rows(writer, out, rows, count);
+        return;
+    }
+    if (writer->carried_count > 0) {
+        write_carried(writer, out);
+    }
+    sort_by_upper_half((void *)writer->index_entries->data, writer->index_entries->len);
+    writer->rows_done = true;
+}
+
+static void write_index_page(struct writer *writer, GByteArray *out) {
+    size_t start = out->len;
+    size_t written = writer->index_entries_written;
+    writer->index_entries_written += index_encode_page(
+        out, &writer->base, writer->index_pages_written++,
+        &g_array_index(writer->index_entries, uint64_t, written), writer->index_entries->len - written);
+    list_block(writer, output_since(out, start));
+}
+
+static void write_directory(struct writer *writer, GByteArray *out) {
+    size_t start = out->len;
+    table_encode(out, (void *)writer->directory_cells->data, base_directory_block(&writer->base),
+                 DIRECTORY_COLUMNS);
+    bucket_encode(out, (void *)writer->last_rows->data, writer->last_rows->len);
+    writer->base.directory_size = out->len - start;
+    writer->base.directory_checksum = block_checksum(output_since(out, start));
+}
+
+bool writer_step(struct writer *writer, GByteArray *out) {
+    if (!writer->rows_done) {
+        write_next_rows(writer, out);
+    } else if (writer->index_pages_written < base_index_page_count(&writer->base)) {
+        write_index_page(writer, out);
+    } else {
+        write_directory(writer, out);
+        return false;
+    }
+    return true;
+}
+
+Base writer_base(const struct writer *writer) {
+    return writer->base;
+}
