@@ -43,7 +43,8 @@ const struct error *command_board_create(struct cli *cli) {
     const struct error *error = cli_parse(cli, flags);
     if (!error && operation < 0) {
         cli->misused = true;
-        error = error_new(cli->arena, REASON_INVALID_ARGUMENT, "--operation is required: add, best or set");
+        error = error_new(cli->arena, REASON_INVALID_ARGUMENT,
+                          "--operation is required: add, best or set");
     }
     if (error) {
         return error;
@@ -117,7 +118,8 @@ static const struct error *print_entries(struct cli *cli, const char *board_id,
         return error;
     }
     const char **cells = ARENA_NEW(cli->arena, const char *, 4 * (listing.count + 1));
-    const char **cell = mempcpy(cells, (const char *[]){"RANK", "MEMBER", "SCORE", ""}, 4 * sizeof *cells);
+    const char **cell =
+        mempcpy(cells, (const char *[]){"RANK", "MEMBER", "SCORE", ""}, 4 * sizeof *cells);
     for (size_t i = 0; i < listing.count; i++) {
         const Rankfeed__V1__Entry *entry = listing.entries[i];
         *cell++ = decimal_format(cli->arena, entry->rank, 0);
@@ -141,9 +143,10 @@ const struct error *show_top(struct cli *cli, const char *board_id, int64_t size
     request.page_size = (int32_t)size;
     const Rankfeed__V1__ListEntriesResponse *page = NULL;
     const struct error *error = cli_call(cli, cli->arena, PEER_RANKING, &request.base, &page);
-    return error ? error
-                 : print_entries(cli, board_id,
-                                 (struct listing){page->entries, page->n_entries, page->view, NULL});
+    return error
+               ? error
+               : print_entries(cli, board_id,
+                               (struct listing){page->entries, page->n_entries, page->view, NULL});
 }
 
 const struct error *show_around(struct cli *cli, const char *board_id, const char *member_id,
@@ -155,13 +158,15 @@ const struct error *show_around(struct cli *cli, const char *board_id, const cha
     const Rankfeed__V1__GetAroundResponse *page = NULL;
     const struct error *error = cli_call(cli, cli->arena, PEER_RANKING, &request.base, &page);
     return error ? error
-                 : print_entries(cli, board_id,
-                                 (struct listing){page->entries, page->n_entries, page->view, member_id});
+                 : print_entries(
+                       cli, board_id,
+                       (struct listing){page->entries, page->n_entries, page->view, member_id});
 }
 
 static const struct error *parse_with_size(struct cli *cli, const char *usual, int64_t *size) {
     const struct flag flags[] = {
-        {"size", "ROWS", usual, "How many to show", .number = size, .min = 1, .max = LIMIT_ENTRIES_PAGE},
+        {"size", "ROWS", usual, "How many to show", .number = size, .min = 1,
+         .max = LIMIT_ENTRIES_PAGE},
         {0},
     };
     return cli_parse(cli, flags);

@@ -16,8 +16,9 @@ const struct error *cli_parse(struct cli *cli, const struct flag *flags) {
          .min = 1, .max = DAY_MS},
         {0},
     };
-    const struct error *error = flags_parse(cli->arena, cli->argv, &cli->usage,
-                                            (const struct flag *[]){flags, common, NULL}, &cli->operands);
+    const struct error *error =
+        flags_parse(cli->arena, cli->argv, &cli->usage,
+                    (const struct flag *[]){flags, common, NULL}, &cli->operands);
     cli->misused = error != NULL;
     return error;
 }
@@ -30,9 +31,10 @@ const struct error *cli_call(struct cli *cli, struct arena *arena, enum peer pee
         [PEER_FEED] = &rankfeed__v1__feed_service__descriptor,
     };
     if (!cli->clients[peer]) {
-        cli->clients[peer] = rpc_client_new(cli->arena, cli->addresses[peer],
-                                            (const ProtobufCServiceDescriptor *[]){
-                                                services[peer], &grpc__health__v1__health__descriptor, NULL});
+        cli->clients[peer] =
+            rpc_client_new(cli->arena, cli->addresses[peer],
+                           (const ProtobufCServiceDescriptor *[]){
+                               services[peer], &grpc__health__v1__health__descriptor, NULL});
     }
     return rpc_invoke(cli->clients[peer], arena, request, cli->timeout_ms, response);
 }

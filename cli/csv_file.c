@@ -156,7 +156,8 @@ static void parse(struct reader *reader, struct bytes input, gzFile rest, char *
 static const struct error *no_header(const struct reader *reader, struct bytes head) {
     struct arena *arena = reader->arena;
     if (head.size == 0) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "%s is empty, or is not a file", reader->path);
+        return error_new(arena, REASON_INVALID_ARGUMENT, "%s is empty, or is not a file",
+                         reader->path);
     }
     if (memchr(head.data, '\0', head.size)) {
         return error_new(arena, REASON_INVALID_ARGUMENT,
@@ -179,17 +180,20 @@ const struct error *csv_file_read(struct arena *arena, const char *path,
     bool piped = strcmp(path, "-") == 0;
     gzFile file = piped ? gzdopen(dup(STDIN_FILENO), "r") : gzopen(path, "re");
     if (!file) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "cannot open %s: %s", path, g_strerror(errno));
+        return error_new(arena, REASON_INVALID_ARGUMENT, "cannot open %s: %s", path,
+                         g_strerror(errno));
     }
     arena_defer(arena, close_file, file);
     char *buffer = arena_alloc(arena, READ_SIZE);
     struct bytes head = {buffer, gzfread(buffer, 1, READ_SIZE, file)};
     const struct bytes byte_order_mark = BYTES("\xef\xbb\xbf");
-    if (bytes_equal((struct bytes){buffer, MIN(head.size, byte_order_mark.size)}, byte_order_mark)) {
+    if (bytes_equal((struct bytes){buffer, MIN(head.size, byte_order_mark.size)},
+                    byte_order_mark)) {
         head = bytes_after(head, byte_order_mark.size);
     }
 
-    struct reader reader = {.arena = arena, .path = piped ? "standard input" : path, .names = names};
+    struct reader reader = {
+        .arena = arena, .path = piped ? "standard input" : path, .names = names};
     for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
         reader.row.delimiter = *delimiter;
         struct reader trial = reader;

@@ -36,7 +36,8 @@ static void report_time(int64_t start_ms) {
 }
 
 static const struct error *load_players(struct cli *cli, int64_t players) {
-    narrate(arena_printf(cli->arena, "Loading %" PRId64 " players and building their snapshot", players));
+    narrate(arena_printf(cli->arena, "Loading %" PRId64 " players and building their snapshot",
+                         players));
     int64_t start_ms = clock_steady_ms();
     Rankfeed__V1__Board board = RANKFEED__V1__BOARD__INIT;
     board.id = message_string(board_id);
@@ -50,7 +51,8 @@ static const struct error *load_players(struct cli *cli, int64_t players) {
         char id[32];
         double skill = g_random_double() * g_random_double();
         int64_t score = i == 1 ? 100000 : i == 2 ? 100 : (int64_t)(skill * skill * 100000);
-        upload_add(upload, (struct upload_row){.line = (size_t)i, .id = player(id, i), .score = score});
+        upload_add(upload,
+                   (struct upload_row){.line = (size_t)i, .id = player(id, i), .score = score});
     }
     error = error ? error : upload_scores(upload, cli, board_id);
     error = error ? error : build_snapshot(cli, board_id);
@@ -66,23 +68,26 @@ static const struct error *jump(struct cli *cli) {
     if (error) {
         return error;
     }
-    narrate(arena_printf(cli->arena, "%s earns 90000, and sees the new rank at once, on the same snapshot", viewer));
+    narrate(arena_printf(
+        cli->arena, "%s earns 90000, and sees the new rank at once, on the same snapshot", viewer));
     error = submit_score(cli, board_id, viewer, "90000");
     return error ? error : show_around(cli, board_id, viewer, 5);
 }
 
 static const struct error *load_follows(struct cli *cli) {
-    narrate(arena_printf(cli->arena, "Loading a follow graph in which %s has %d followers", celebrity,
-                         CELEBRITY_FOLLOWERS));
+    narrate(arena_printf(cli->arena, "Loading a follow graph in which %s has %d followers",
+                         celebrity, CELEBRITY_FOLLOWERS));
     int64_t start_ms = clock_steady_ms();
     struct upload *upload = NULL;
     const struct error *error = upload_new(cli->arena, &upload);
     for (int64_t i = 2; !error && i < 2 + CELEBRITY_FOLLOWERS; i++) {
         char id[32];
         char friend[32];
-        upload_add(upload, (struct upload_row){.id = player(id, i), .target_id = bytes_of(celebrity)});
+        upload_add(upload,
+                   (struct upload_row){.id = player(id, i), .target_id = bytes_of(celebrity)});
         for (int64_t j = 1; i < 1000 && j <= FRIENDS; j++) {
-            upload_add(upload, (struct upload_row){.id = player(id, i), .target_id = player(friend, i + j)});
+            upload_add(upload, (struct upload_row){.id = player(id, i),
+                                                   .target_id = player(friend, i + j)});
         }
     }
     error = error ? error : upload_follows(upload, cli);

@@ -76,7 +76,8 @@ const struct error *command_feed(struct cli *cli) {
     int64_t size = 0;
     const struct flag flags[] = {
         {"board", "BOARD", "", "Show each author's rank on this board", .text = &board_id},
-        {"size", "POSTS", "20", "How many to show", .number = &size, .min = 1, .max = LIMIT_FEED_PAGE},
+        {"size", "POSTS", "20", "How many to show", .number = &size, .min = 1,
+         .max = LIMIT_FEED_PAGE},
         {0},
     };
     const struct error *error = cli_parse(cli, flags);

@@ -56,7 +56,8 @@ const struct error *command_import_scores(struct cli *cli) {
     const struct flag flags[] = {
         {"member-column", "NAME", "member", "The column of ids", .text = &import.columns[0]},
         {"score-column", "NAME", "score", "The column of scores", .text = &import.columns[1]},
-        {"no-snapshot", NULL, NULL, "Leave the scores to the board's next refresh", .on = &no_snapshot},
+        {"no-snapshot", NULL, NULL, "Leave the scores to the board's next refresh",
+         .on = &no_snapshot},
         {0},
     };
     const struct error *error = cli_parse(cli, flags);
@@ -74,7 +75,8 @@ const struct error *command_import_scores(struct cli *cli) {
     /* The import has succeeded. Failing now would invite running it twice. */
     error = no_snapshot ? NULL : build_snapshot(cli, board_id);
     if (error) {
-        fprintf(stderr, "They will be listed after the board's next refresh, since: %s\n", error->message);
+        fprintf(stderr, "They will be listed after the board's next refresh, since: %s\n",
+                error->message);
     }
     return NULL;
 }
@@ -88,8 +90,9 @@ static const char *take_follow(void *context, const struct csv_row *row, size_t 
                                                           : check_id_fault(row->cells[1]);
     }
     if (!fault) {
-        upload_add(import->upload,
-                   (struct upload_row){.line = row->line, .id = row->cells[0], .target_id = row->cells[1]});
+        upload_add(import->upload, (struct upload_row){.line = row->line,
+                                                       .id = row->cells[0],
+                                                       .target_id = row->cells[1]});
     }
     return fault;
 }
@@ -98,7 +101,8 @@ const struct error *command_import_follows(struct cli *cli) {
     struct import import = {0};
     const struct flag flags[] = {
         {"user-column", "NAME", "user", "The column of followers", .text = &import.columns[0]},
-        {"target-column", "NAME", "target", "The column of those followed", .text = &import.columns[1]},
+        {"target-column", "NAME", "target", "The column of those followed",
+         .text = &import.columns[1]},
         {0},
     };
     const struct error *error = cli_parse(cli, flags);

@@ -8,7 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { EXIT_USAGE = 2 };
+enum {
+    EXIT_USAGE = 2
+};
 
 static const struct command {
     const char *name;
@@ -18,8 +20,12 @@ static const struct command {
     {"up", {"", 0, "Run a private Redis and the three services until Ctrl-C"}, command_up},
     {"demo", {"", 0, "Show the product on generated data, and leave nothing behind"}, command_demo},
     {"board create", {"BOARD", 1, "Create a leaderboard"}, command_board_create},
-    {"import scores", {"BOARD FILE", 2, "Submit the scores in a CSV file (- is standard input)"}, command_import_scores},
-    {"import follows", {"FILE", 1, "Add the follows in a CSV file (- is standard input)"}, command_import_follows},
+    {"import scores",
+     {"BOARD FILE", 2, "Submit the scores in a CSV file (- is standard input)"},
+     command_import_scores},
+    {"import follows",
+     {"FILE", 1, "Add the follows in a CSV file (- is standard input)"},
+     command_import_follows},
     {"submit", {"BOARD MEMBER SCORE", 3, "Submit one score"}, command_submit},
     {"top", {"BOARD", 1, "Show the top of a board"}, command_top},
     {"around", {"BOARD MEMBER", 2, "Show the rows around a member"}, command_around},
@@ -29,7 +35,8 @@ static const struct command {
 
 static void print_help(FILE *out) {
     fputs("Usage: rankfeed COMMAND [OPTION...]\n\nCommands:\n", out);
-    for (const struct command *command = commands; command < commands + G_N_ELEMENTS(commands); command++) {
+    for (const struct command *command = commands; command < commands + G_N_ELEMENTS(commands);
+         command++) {
         g_autofree char *form = g_strconcat(command->name, " ", command->usage.operands, NULL);
         fprintf(out, "  %-26s %s\n", form, command->usage.summary);
     }
@@ -40,7 +47,8 @@ static void print_help(FILE *out) {
 static const struct command *find_command(char ***argv) {
     char **words = *argv + 1;
     g_autofree char *two_words = g_strjoin(" ", words[0], words[1], NULL);
-    for (const struct command *command = commands; command < commands + G_N_ELEMENTS(commands); command++) {
+    for (const struct command *command = commands; command < commands + G_N_ELEMENTS(commands);
+         command++) {
         bool is_long = strchr(command->name, ' ');
         if (strcmp(command->name, is_long ? two_words : words[0]) == 0) {
             *argv = words + is_long;
@@ -57,7 +65,8 @@ struct invocation {
 
 static int run(void *context) {
     const struct invocation *invocation = context;
-    struct cli cli = {.arena = arena_new(), .argv = invocation->argv, .usage = invocation->command->usage};
+    struct cli cli = {
+        .arena = arena_new(), .argv = invocation->argv, .usage = invocation->command->usage};
     rpc_init(cli.arena);
     const struct error *error = invocation->command->run(&cli);
     if (error) {
@@ -85,7 +94,8 @@ int main(int argc, char **argv) {
         print_help(stderr);
         return EXIT_USAGE;
     }
-    g_autofree char *name = g_strconcat("rankfeed ", command->name, NULL);
+    char name[64];
+    snprintf(name, sizeof name, "rankfeed %s", command->name);
     g_set_prgname(name);
     return loop_run(run, &(struct invocation){command, argv});
 }

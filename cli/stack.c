@@ -18,7 +18,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { POLL_MS = 20 };
+enum {
+    POLL_MS = 20
+};
 
 static const char *const programs[PEERS] = {
     [PEER_RANKING] = "rankfeed-ranking",
@@ -74,13 +76,15 @@ static void tie_to_parent(void *unused G_GNUC_UNUSED) {
 static const struct error *spawn(struct stack *stack, const char *name, const char **argv,
                                  const char *input) {
     /* The URL has the password, which other users could read in a command line. */
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "RANKFEED_REDIS", stack->redis_url, TRUE);
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_get_environ(), "RANKFEED_REDIS", stack->redis_url, TRUE);
     g_autoptr(GError) failure = NULL;
     struct child child = {.name = name};
     int pipe = -1;
     if (!g_spawn_async_with_pipes(stack->directory, (char **)argv, environment,
-                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, tie_to_parent,
-                                  NULL, &child.pid, &pipe, NULL, NULL, &failure)) {
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                                      G_SPAWN_STDOUT_TO_DEV_NULL,
+                                  tie_to_parent, NULL, &child.pid, &pipe, NULL, NULL, &failure)) {
         return error_new(stack->arena, REASON_INTERNAL, "%s", failure->message);
     }
     dprintf(pipe, "%s", input);
@@ -96,8 +100,9 @@ static const struct error *watch(struct stack *stack) {
         struct child *child = &stack->children[i];
         if (waitpid(child->pid, NULL, WNOHANG) == child->pid) {
             child->pid = 0;
-            error = error_new(stack->arena, REASON_INTERNAL, "%s has stopped; see %s%s",
-                              child->name, i ? "its log above" : stack->directory, i ? "" : "/redis.log");
+            error =
+                error_new(stack->arena, REASON_INTERNAL, "%s has stopped; see %s%s", child->name,
+                          i ? "its log above" : stack->directory, i ? "" : "/redis.log");
         }
     }
     return error;
@@ -109,7 +114,8 @@ static const struct error *start_redis(struct stack *stack) {
     if (getentropy(secret, sizeof secret) != 0) {
         return error_new(stack->arena, REASON_INTERNAL, "no randomness: %s", g_strerror(errno));
     }
-    const char *password = arena_printf(stack->arena, "%016" PRIx64 "%016" PRIx64, secret[0], secret[1]);
+    const char *password =
+        arena_printf(stack->arena, "%016" PRIx64 "%016" PRIx64, secret[0], secret[1]);
     stack->redis_url = arena_printf(stack->arena, "redis://:%s@127.0.0.1:%d", password, port);
     const char *configuration =
         arena_printf(stack->arena,
@@ -139,8 +145,9 @@ static bool is_serving(struct cli *cli, enum peer peer) {
     /* A new client each time: one that has failed waits before it tries again. */
     struct cli probe = {.arena = arena, .timeout_ms = 1000};
     probe.addresses[peer] = cli->addresses[peer];
-    bool serving = !cli_call(&probe, arena, peer, &request.base, &response) &&
-                   response->status == GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__SERVING;
+    bool serving =
+        !cli_call(&probe, arena, peer, &request.base, &response) &&
+        response->status == GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__SERVING;
     arena_free(arena);
     return serving;
 }
@@ -154,8 +161,12 @@ static const struct error *start_service(struct stack *stack, enum peer peer) {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *beside_self = g_path_get_dirname(self);
     g_autofree char *program = g_build_filename(beside_self, programs[peer], NULL);
-    const char *argv[] = {program, "--listen", cli->addresses[peer],
-                          peer == PEER_RANKING ? NULL : "--ranking", cli->addresses[PEER_RANKING], NULL};
+    const char *argv[] = {program,
+                          "--listen",
+                          cli->addresses[peer],
+                          peer == PEER_RANKING ? NULL : "--ranking",
+                          cli->addresses[PEER_RANKING],
+                          NULL};
     const struct error *error = spawn(stack, programs[peer], argv, "");
     while (!error && !is_serving(cli, peer)) {
         error = watch(stack);
@@ -172,8 +183,8 @@ static const struct error *lock_directory(struct stack *stack) {
     }
     arena_defer(stack->arena, stop, stack);
     if (flock(stack->lock, LOCK_EX | LOCK_NB) != 0) {
-        return error_new(stack->arena, REASON_INVALID_ARGUMENT,
-                         "another `rankfeed up` is using %s", stack->directory);
+        return error_new(stack->arena, REASON_INVALID_ARGUMENT, "another `rankfeed up` is using %s",
+                         stack->directory);
     }
     return NULL;
 }

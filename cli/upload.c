@@ -62,7 +62,8 @@ const struct error *upload_new(struct arena *arena, struct upload **upload) {
 /* The brackets pass over macros in glibc that do not compile cleanly. */
 void upload_add(struct upload *upload, struct upload_row row) {
     FILE *lane = upload->lanes[bytes_hash(row.id, 1) % LANES];
-    struct stored_row stored = {row.line, row.score, (uint32_t)row.id.size, (uint32_t)row.target_id.size};
+    struct stored_row stored = {row.line, row.score, (uint32_t)row.id.size,
+                                (uint32_t)row.target_id.size};
     (fwrite_unlocked)(&stored, sizeof stored, 1, lane);
     (fwrite_unlocked)(row.id.data, 1, row.id.size, lane);
     if (row.target_id.size > 0) {
@@ -86,7 +87,8 @@ static struct batch read_batch(FILE *lane) {
     struct batch batch = {.arena = arena_new()};
     batch.rows = arena_alloc(batch.arena, LIMIT_BATCH_ITEMS * sizeof *batch.rows);
     struct stored_row stored;
-    while (batch.count < LIMIT_BATCH_ITEMS && (fread_unlocked)(&stored, sizeof stored, 1, lane) == 1) {
+    while (batch.count < LIMIT_BATCH_ITEMS &&
+           (fread_unlocked)(&stored, sizeof stored, 1, lane) == 1) {
         struct upload_row *row = &batch.rows[batch.count++];
         *row = (struct upload_row){.line = stored.line, .score = stored.score};
         row->id = read_id(lane, batch.arena, stored.id_size);
@@ -100,28 +102,33 @@ static void note_result(struct upload *upload, const struct upload_row *row, int
     if (code == CODE_OK) {
         upload->stored++;
     } else if (code == CODE_UNAVAILABLE || code == CODE_UNKNOWN) {
-        upload->error = upload->error ? upload->error
-                                      : error_new(upload->cli->arena, REASON_OUTCOME_UNKNOWN, "%s", message);
+        upload->error = upload->error
+                            ? upload->error
+                            : error_new(upload->cli->arena, REASON_OUTCOME_UNKNOWN, "%s", message);
     } else if (++upload->refused <= MOST_REPORTED) {
         fprintf(stderr, "line %zu was refused: %s\n", row->line, message);
     }
 }
 
 static const struct error *send_scores(struct upload *upload, struct batch batch) {
-    Rankfeed__V1__BatchSubmitScoresRequest request = RANKFEED__V1__BATCH_SUBMIT_SCORES_REQUEST__INIT;
+    Rankfeed__V1__BatchSubmitScoresRequest request =
+        RANKFEED__V1__BATCH_SUBMIT_SCORES_REQUEST__INIT;
     request.skip_ranks = true;
     request.n_submissions = batch.count;
     request.submissions = ARENA_NEW(batch.arena, Rankfeed__V1__SubmitScoreRequest *, batch.count);
     for (size_t i = 0; i < batch.count; i++) {
-        request.submissions[i] = message_new(batch.arena, &rankfeed__v1__submit_score_request__descriptor);
+        request.submissions[i] =
+            message_new(batch.arena, &rankfeed__v1__submit_score_request__descriptor);
         request.submissions[i]->board_id = message_string(upload->board_id);
         request.submissions[i]->member_id = message_string(batch.rows[i].id.data);
         request.submissions[i]->score = batch.rows[i].score;
     }
     const Rankfeed__V1__BatchSubmitScoresResponse *response = NULL;
-    const struct error *error = cli_call(upload->cli, batch.arena, PEER_RANKING, &request.base, &response);
+    const struct error *error =
+        cli_call(upload->cli, batch.arena, PEER_RANKING, &request.base, &response);
     for (size_t i = 0; !error && i < MIN(response->n_results, batch.count); i++) {
-        note_result(upload, &batch.rows[i], response->results[i]->code, response->results[i]->message);
+        note_result(upload, &batch.rows[i], response->results[i]->code,
+                    response->results[i]->message);
     }
     return error;
 }
@@ -136,9 +143,11 @@ static const struct error *send_follows(struct upload *upload, struct batch batc
         request.follows[i]->target_id = message_string(batch.rows[i].target_id.data);
     }
     const Rankfeed__V1__BatchFollowResponse *response = NULL;
-    const struct error *error = cli_call(upload->cli, batch.arena, PEER_FEED, &request.base, &response);
+    const struct error *error =
+        cli_call(upload->cli, batch.arena, PEER_FEED, &request.base, &response);
     for (size_t i = 0; !error && i < MIN(response->n_results, batch.count); i++) {
-        note_result(upload, &batch.rows[i], response->results[i]->code, response->results[i]->message);
+        note_result(upload, &batch.rows[i], response->results[i]->code,
+                    response->results[i]->message);
     }
     return error;
 }
@@ -171,7 +180,8 @@ static const struct error *send_all(struct upload *upload, const char *after_a_b
                          upload->error->message, upload->stored, upload->count, after_a_break);
     }
     if (upload->stored < upload->count) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "%zu of %zu rows were refused; the rest are stored",
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "%zu of %zu rows were refused; the rest are stored",
                          upload->count - upload->stored, upload->count);
     }
     return NULL;

@@ -6,7 +6,9 @@
 
 #include <glib.h>
 
-enum { FOLLOWERS_PER_STEP = 512 };
+enum {
+    FOLLOWERS_PER_STEP = 512
+};
 
 static struct bytes_list split_lines(struct arena *arena, struct bytes text, size_t most) {
     struct bytes *lines = arena_alloc(arena, most * sizeof *lines);
@@ -25,12 +27,12 @@ static const struct error *deliver_slice(void *context, struct arena *arena, str
     }
     struct ref post = ref_get(job->id.data);
     const struct reply *slice = NULL;
-    const struct error *error = redis_wait(
-        redis_eval(feed->background_redis, arena, &followers_lua,
-                   BYTES_LIST(author_key(arena, KEY_FOLLOWERS, post.author)),
-                   BYTES_LIST(bytes_decimal(arena, MAX(job->cursor, 1)),
-                              bytes_decimal(arena, FOLLOWERS_PER_STEP))),
-        &slice);
+    const struct error *error =
+        redis_wait(redis_eval(feed->background_redis, arena, &followers_lua,
+                              BYTES_LIST(author_key(arena, KEY_FOLLOWERS, post.author)),
+                              BYTES_LIST(bytes_decimal(arena, MAX(job->cursor, 1)),
+                                         bytes_decimal(arena, FOLLOWERS_PER_STEP))),
+                   &slice);
     if (error) {
         return error;
     }

@@ -70,7 +70,8 @@ static struct redis_command *send_change(struct feed *feed, struct arena *arena,
 
 /* Returns the jobs that the changes recorded. */
 static struct bytes_list change_all(struct feed *feed, struct arena *arena, bool follow,
-                                    struct edge **edges, const struct author *targets, size_t count) {
+                                    struct edge **edges, const struct author *targets,
+                                    size_t count) {
     struct redis_command **commands = ARENA_NEW(arena, struct redis_command *, count);
     for (size_t i = 0; i < count; i++) {
         if (targets[i].known) {

@@ -40,7 +40,8 @@ const struct error *batch_follow(struct rpc_call *call) {
 
     struct edge *edges = ARENA_NEW(arena, struct edge, count);
     for (size_t i = 0; i < count; i++) {
-        edges[i] = checked_edge(arena, request->follows[i]->user_id, request->follows[i]->target_id);
+        edges[i] =
+            checked_edge(arena, request->follows[i]->user_id, request->follows[i]->target_id);
     }
     graph_change(call->context, arena, true, edges, count);
 

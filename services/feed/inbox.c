@@ -82,8 +82,8 @@ static size_t first_older(const struct inbox *inbox, struct ref before) {
 struct selection inbox_select(struct arena *arena, const struct inbox *inbox, struct ref before,
                               size_t room) {
     size_t packed_count = inbox->packed.size / REF_SIZE;
-    struct selection selection = {
-        before, room, 0, arena_alloc(arena, MIN(room, packed_count) * sizeof(struct ref))};
+    struct selection selection = {before, room, 0,
+                                  arena_alloc(arena, MIN(room, packed_count) * sizeof(struct ref))};
     for (size_t i = first_older(inbox, before); i < packed_count && selection.count < room; i++) {
         struct ref ref = packed_at(inbox, i);
         if (!inbox->packed_has_strays || author_set_has(inbox->authors, ref.author)) {
@@ -131,7 +131,8 @@ struct bytes inbox_encode(struct arena *arena, const struct inbox *inbox) {
     ref_put(state + FLOOR_AT, inbox->floor);
     bytes_put_number(state + AUTHOR_COUNT_AT, inbox->authors.count, AUTHOR_COUNT_SIZE);
     for (size_t i = 0; i < inbox->authors.count; i++) {
-        bytes_put_number(state + HEADER_SIZE + i * AUTHOR_SIZE, inbox->authors.numbers[i], AUTHOR_SIZE);
+        bytes_put_number(state + HEADER_SIZE + i * AUTHOR_SIZE, inbox->authors.numbers[i],
+                         AUTHOR_SIZE);
     }
     if (inbox->packed.size > 0) {
         memcpy(state + refs_at, inbox->packed.data, inbox->packed.size);

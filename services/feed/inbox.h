@@ -13,7 +13,9 @@
 #include "feed/ref.h"
 #include "redis/redis.h"
 
-enum { INBOX_GENERATION_SIZE = 8 };
+enum {
+    INBOX_GENERATION_SIZE = 8
+};
 
 struct inbox {
     uint64_t generation; /* Random, and new with each compaction. */

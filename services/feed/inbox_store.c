@@ -51,7 +51,8 @@ static struct following parse_following(struct arena *arena, const struct reply 
     struct following following = {{ARENA_NEW(arena, uint64_t, edges->count / 2 + 1), 0}, true};
     for (size_t i = 0; i + 1 < edges->count; i += 2) {
         struct bytes author = edges->items[i].text;
-        following.authors.numbers[following.authors.count++] = bytes_get_number(author.data, author.size);
+        following.authors.numbers[following.authors.count++] =
+            bytes_get_number(author.data, author.size);
         following.mirrored &= edges->items[i + 1].text.size == 0;
     }
     if (own->type == REPLY_STRING) {
@@ -84,14 +85,14 @@ static const struct error *repair(struct feed *feed, struct arena *arena, struct
     struct bytes key = user_key(arena, KEY_INBOX, user_id);
     *inbox = (struct inbox){0};
     const struct reply *opened = NULL;
-    const struct error *error = redis_wait(
-        redis_eval(feed->redis, arena, &open_inbox_lua,
-                   BYTES_LIST(user_key(arena, KEY_USER, user_id),
-                              user_key(arena, KEY_FOLLOWING, user_id), key),
-                   BYTES_LIST(inbox_encode(arena, inbox),
-                              bytes_decimal(arena, (uint64_t)feed->inactive_after_ms),
-                              bytes_decimal(arena, damaged))),
-        &opened);
+    const struct error *error =
+        redis_wait(redis_eval(feed->redis, arena, &open_inbox_lua,
+                              BYTES_LIST(user_key(arena, KEY_USER, user_id),
+                                         user_key(arena, KEY_FOLLOWING, user_id), key),
+                              BYTES_LIST(inbox_encode(arena, inbox),
+                                         bytes_decimal(arena, (uint64_t)feed->inactive_after_ms),
+                                         bytes_decimal(arena, damaged))),
+                   &opened);
     if (error && error->reason == REASON_OUTCOME_UNKNOWN) {
         /* Only a cache was at stake, and the caller may simply ask again. */
         return error_new(arena, REASON_STORAGE_UNAVAILABLE, "Redis stopped answering");
@@ -158,7 +159,8 @@ const struct error *inbox_deliver(struct feed *feed, struct arena *arena, struct
     struct redis_command **pushes = ARENA_NEW(arena, struct redis_command *, readers.count);
     for (size_t i = 0; i < readers.count; i++) {
         keys[i] = user_key(arena, KEY_INBOX, readers.items[i]);
-        pushes[i] = redis_write(feed->background_redis, arena, "RPUSHX", keys[i], BYTES_LIST(element));
+        pushes[i] =
+            redis_write(feed->background_redis, arena, "RPUSHX", keys[i], BYTES_LIST(element));
     }
     int64_t most = MIN(feed->inbox_size, WRITER_COMPACTS_AT);
     size_t overgrown = 0;

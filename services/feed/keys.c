@@ -1,12 +1,15 @@
 #include "feed/keys.h"
 
-enum { LONGEST_TAG = sizeof "{f255}" };
+enum {
+    LONGEST_TAG = sizeof "{f255}"
+};
 
 uint64_t preferred_author(struct bytes user_id) {
     return bytes_hash(user_id, 0) >> (64 - 8 * AUTHOR_SIZE);
 }
 
-static struct bytes key_in(struct arena *arena, size_t shard, struct bytes kind, struct bytes name) {
+static struct bytes key_in(struct arena *arena, size_t shard, struct bytes kind,
+                           struct bytes name) {
     char *key = arena_alloc(arena, LONGEST_TAG + kind.size + name.size);
     char *end = bytes_put_decimal(mempcpy(key, "{f", 2), shard);
     *end++ = '}';

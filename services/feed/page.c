@@ -10,14 +10,16 @@
  * only if the page reaches below the floor. */
 static const struct error *select_refs(struct feed *feed, struct arena *arena,
                                        const struct inbox *inbox, struct author_set pull_authors,
-                                       struct ref before, size_t room, struct selection *selection) {
+                                       struct ref before, size_t room,
+                                       struct selection *selection) {
     *selection = inbox_select(arena, inbox, before, room);
     const struct error *error = timelines_pull(feed->redis, arena, pull_authors, true, selection);
     if (error || inbox->floor.stamp == 0 || !selection_wants_older(selection, inbox->floor)) {
         return error;
     }
-    return timelines_pull(feed->redis, arena, author_set_without(arena, inbox->authors, pull_authors),
-                          false, selection);
+    return timelines_pull(feed->redis, arena,
+                          author_set_without(arena, inbox->authors, pull_authors), false,
+                          selection);
 }
 
 const struct error *page_read(struct feed *feed, struct arena *arena, struct bytes user_id,

@@ -7,7 +7,9 @@
 #include "feed/ranks.h"
 #include "rpc/page_token.h"
 
-enum { USUAL_PAGE_SIZE = 20 };
+enum {
+    USUAL_PAGE_SIZE = 20
+};
 
 /* In hexadecimal, so that ids sort as the posts do. */
 static char *post_id(struct arena *arena, struct ref ref) {
@@ -40,12 +42,14 @@ const struct error *publish(struct rpc_call *call) {
                          request->body.len, LIMIT_POST_BYTES);
     }
 
-    struct post post = {.author_id = bytes_of(request->author_id), .body = bytes_of_field(request->body)};
+    struct post post = {.author_id = bytes_of(request->author_id),
+                        .body = bytes_of_field(request->body)};
     bool pulled = false;
     const struct error *error = check_id(arena, "author_id", request->author_id);
     error = error ? error : check_optional_id(arena, "request_id", request->request_id);
-    error = error ? error
-                  : posts_publish(call->context, arena, bytes_of(request->request_id), &post, &pulled);
+    error =
+        error ? error
+              : posts_publish(call->context, arena, bytes_of(request->request_id), &post, &pulled);
     if (!error) {
         response->post = message_of(arena, &post);
         response->delivery = delivery_of(pulled);
@@ -53,8 +57,8 @@ const struct error *publish(struct rpc_call *call) {
     return error;
 }
 
-static const struct error *read_token(struct arena *arena, struct bytes_list scope, const char *text,
-                                      struct ref *before) {
+static const struct error *read_token(struct arena *arena, struct bytes_list scope,
+                                      const char *text, struct ref *before) {
     PageToken token;
     const struct error *error = page_token_read(arena, scope, text, &token);
     struct bytes key = page_token_key(&token);
@@ -74,8 +78,9 @@ const struct error *get_feed(struct rpc_call *call) {
     struct page page;
     const struct error *error = check_id(arena, "user_id", request->user_id);
     error = error ? error : check_optional_id(arena, "board_id", request->board_id);
-    error = error ? error
-                  : check_page_size(arena, request->page_size, USUAL_PAGE_SIZE, LIMIT_FEED_PAGE, &size);
+    error =
+        error ? error
+              : check_page_size(arena, request->page_size, USUAL_PAGE_SIZE, LIMIT_FEED_PAGE, &size);
     error = error ? error : read_token(arena, scope, request->page_token, &before);
     error = error ? error : page_read(call->context, arena, user_id, before, size, &page);
     if (error) {

@@ -10,7 +10,11 @@
 #include <glib.h>
 
 /* What publish.lua did. */
-enum { STORED, QUEUED, REPEATED };
+enum {
+    STORED,
+    QUEUED,
+    REPEATED
+};
 
 struct draft {
     const struct post *post;
@@ -28,7 +32,8 @@ static const struct error *store(struct feed *feed, struct arena *arena, struct 
         author_key(arena, KEY_FOLLOWERS, draft.author),
         user_key(arena, KEY_INBOX, user_id),
         job_keys(arena, &delivery_job, shard_of_author(draft.author)).jobs,
-        bytes_join(arena, BYTES_LIST(user_key(arena, KEY_REQUEST, user_id), BYTES("\x1f"), draft.request_id)),
+        bytes_join(arena, BYTES_LIST(user_key(arena, KEY_REQUEST, user_id), BYTES("\x1f"),
+                                     draft.request_id)),
     };
     size_t key_count = G_N_ELEMENTS(keys) - (draft.request_id.size == 0);
     return redis_wait(
@@ -59,7 +64,8 @@ const struct error *posts_publish(struct feed *feed, struct arena *arena, struct
     const struct error *error = authors_resolve(feed->redis, arena, &author, 1, true);
     error = error ? error : registry_learn(feed->registry, arena, question);
     error = error ? error
-                  : register_and_store(feed, arena, (struct draft){post, author.number, request_id}, &reply);
+                  : register_and_store(feed, arena, (struct draft){post, author.number, request_id},
+                                       &reply);
     if (error) {
         return error;
     }
@@ -69,8 +75,8 @@ const struct error *posts_publish(struct feed *feed, struct arena *arena, struct
     *pulled = reply_at(reply, 1)->integer;
     int64_t fate = reply_at(reply, 2)->integer;
     if (fate == QUEUED) {
-        job_runner_add(feed->deliveries,
-                       (struct job){.shard = shard_of_author(ref.author), .id = ref_encode(arena, ref)});
+        job_runner_add(feed->deliveries, (struct job){.shard = shard_of_author(ref.author),
+                                                      .id = ref_encode(arena, ref)});
     }
     return fate == REPEATED ? posts_fetch(feed, arena, &ref, 1, post, &(size_t){0}) : NULL;
 }

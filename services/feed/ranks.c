@@ -4,7 +4,9 @@
 
 #include <glib.h>
 
-enum { TIMEOUT_MS = 100 };
+enum {
+    TIMEOUT_MS = 100
+};
 
 struct rpc_client *ranks_connect(struct arena *arena, const char *ranking_address) {
     return rpc_client_new(
@@ -22,7 +24,8 @@ void ranks_add(struct feed *feed, struct arena *arena, const Rankfeed__V1__GetFe
         question.member_ids[question.n_member_ids++] = response->items[i]->post->author_id;
     }
     const Rankfeed__V1__GetRanksResponse *answer = NULL;
-    const struct error *error = rpc_invoke(feed->ranking, arena, &question.base, TIMEOUT_MS, &answer);
+    const struct error *error =
+        rpc_invoke(feed->ranking, arena, &question.base, TIMEOUT_MS, &answer);
     if (error) {
         response->ranks_unavailable = true;
         response->ranks_error = message_string(error->message);

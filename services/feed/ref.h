@@ -48,7 +48,8 @@ void selection_offer(struct selection *selection, struct arena *arena, struct re
 
 /* Whether a reference older than this one could still get in. */
 static inline bool selection_wants_older(const struct selection *selection, struct ref ref) {
-    return selection->count < selection->room || ref_newer(ref, selection->refs[selection->count - 1]);
+    return selection->count < selection->room ||
+           ref_newer(ref, selection->refs[selection->count - 1]);
 }
 
 /* Author numbers in rising order. */

@@ -64,7 +64,8 @@ static bool absorb(struct registry *registry, struct registry_question question,
     }
     for (size_t at = overlap; at + ENTRY_SIZE <= read.size; at += ENTRY_SIZE) {
         g_byte_array_append(registry->entries, (const guint8 *)read.data + at, ENTRY_SIZE);
-        g_hash_table_add(registry->authors, GSIZE_TO_POINTER(bytes_get_number(read.data + at, AUTHOR_SIZE)));
+        g_hash_table_add(registry->authors,
+                         GSIZE_TO_POINTER(bytes_get_number(read.data + at, AUTHOR_SIZE)));
     }
     return read.size < (size_t)ENTRIES_PER_READ * ENTRY_SIZE;
 }
@@ -100,6 +101,7 @@ const struct error *registry_add(struct registry *registry, struct arena *arena,
     char entry[ENTRY_SIZE];
     bytes_put_number(entry, author, AUTHOR_SIZE);
     bytes_put_number(entry + AUTHOR_SIZE, random_id(), ENTRY_SIZE - AUTHOR_SIZE);
-    return redis_wait(
-        redis_write(registry->redis, arena, "APPEND", REGISTRY_KEY, BYTES_LIST({entry, sizeof entry})), NULL);
+    return redis_wait(redis_write(registry->redis, arena, "APPEND", REGISTRY_KEY,
+                                  BYTES_LIST({entry, sizeof entry})),
+                      NULL);
 }

@@ -68,12 +68,14 @@ const struct error *timelines_pull(struct redis *redis, struct arena *arena,
         for (struct cursor *cursor = cursors; cursor < end; cursor++) {
             cursor->command = (popular ? redis_read_shared : redis_read)(
                 redis, arena, "ZREVRANGEBYLEX", author_key(arena, KEY_TIMELINE, cursor->author),
-                BYTES_LIST(upper_bound(arena, cursor), BYTES("-"), BYTES("LIMIT"), BYTES("0"), most));
+                BYTES_LIST(upper_bound(arena, cursor), BYTES("-"), BYTES("LIMIT"), BYTES("0"),
+                           most));
         }
         error = offer_replies(arena, cursors, count, selection);
         count = 0;
         for (struct cursor *cursor = cursors; !error && cursor < end; cursor++) {
-            if (cursor->stamps->count == limit && selection_wants_older(selection, cursor->before)) {
+            if (cursor->stamps->count == limit &&
+                selection_wants_older(selection, cursor->before)) {
                 cursors[count++] = *cursor;
             }
         }

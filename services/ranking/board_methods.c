@@ -11,7 +11,9 @@
 #define ASCENDING RANKFEED__V1__ORDER__ORDER_ASCENDING
 #define DESCENDING RANKFEED__V1__ORDER__ORDER_DESCENDING
 
-enum { USUAL_PAGE_SIZE = 100 };
+enum {
+    USUAL_PAGE_SIZE = 100
+};
 
 static const int64_t usual_refresh_ms = 10 * SECOND_MS;
 static const int64_t shortest_refresh_ms = 100;
@@ -132,7 +134,8 @@ const struct error *list_boards(struct rpc_call *call) {
     error = error ? error : page_token_read(arena, scope, request->page_token, &token);
     size_t count = size + 1;
     struct catalog_entry *entries = arena_alloc(arena, count * sizeof *entries);
-    error = error ? error : catalog_list(boards->redis, arena, page_token_key(&token), entries, &count);
+    error =
+        error ? error : catalog_list(boards->redis, arena, page_token_key(&token), entries, &count);
     if (error) {
         return error;
     }

@@ -19,9 +19,10 @@ static const struct error *decode(struct arena *arena, const struct reply *store
 
 const struct error *catalog_create(struct redis *redis, struct arena *arena, struct bytes id,
                                    BoardRecord *record) {
-    struct redis_command *command = redis_eval(
-        redis, arena, &create_board_lua, BYTES_LIST(DEFINITIONS_KEY, IDS_KEY),
-        BYTES_LIST(id, record_encode(arena, BoardRecord_fields, record), bytes_decimal(arena, LIMIT_BOARDS)));
+    struct redis_command *command =
+        redis_eval(redis, arena, &create_board_lua, BYTES_LIST(DEFINITIONS_KEY, IDS_KEY),
+                   BYTES_LIST(id, record_encode(arena, BoardRecord_fields, record),
+                              bytes_decimal(arena, LIMIT_BOARDS)));
     const struct reply *stored = NULL;
     const struct error *error = redis_wait(command, &stored);
     if (!error && stored->type == REPLY_NIL) {
@@ -33,8 +34,8 @@ const struct error *catalog_create(struct redis *redis, struct arena *arena, str
 const struct error *catalog_get(struct redis *redis, struct arena *arena, struct bytes id,
                                 BoardRecord *record) {
     const struct reply *stored = NULL;
-    const struct error *error =
-        redis_wait(redis_read_shared(redis, arena, "HGET", DEFINITIONS_KEY, BYTES_LIST(id)), &stored);
+    const struct error *error = redis_wait(
+        redis_read_shared(redis, arena, "HGET", DEFINITIONS_KEY, BYTES_LIST(id)), &stored);
     if (!error && stored->type == REPLY_NIL) {
         return error_new(arena, REASON_BOARD_NOT_FOUND, "board_id \"%.*s\" names no board",
                          (int)id.size, id.data);
@@ -60,7 +61,8 @@ const struct error *catalog_list(struct redis *redis, struct arena *arena, struc
     }
     const struct reply *stored = NULL;
     error = redis_wait(
-        redis_read(redis, arena, "HMGET", DEFINITIONS_KEY, (struct bytes_list){ids, *count}), &stored);
+        redis_read(redis, arena, "HMGET", DEFINITIONS_KEY, (struct bytes_list){ids, *count}),
+        &stored);
     for (size_t i = 0; !error && i < *count; i++) {
         error = decode(arena, reply_at(stored, i), &entries[i].record);
     }

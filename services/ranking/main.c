@@ -32,10 +32,11 @@ static const struct error *start(const struct service *service, void *context) {
                    (struct rpc_service){.descriptor = &rankfeed__v1__ranking_service__descriptor,
                                         .methods = ranking_methods,
                                         .context = boards});
-    rpc_server_add(service->server,
-                   (struct rpc_service){.descriptor = &rankfeed__internal__v1__source_service__descriptor,
-                                        .methods = source_methods,
-                                        .context = boards});
+    rpc_server_add(
+        service->server,
+        (struct rpc_service){.descriptor = &rankfeed__internal__v1__source_service__descriptor,
+                             .methods = source_methods,
+                             .context = boards});
     return NULL;
 }
 

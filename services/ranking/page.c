@@ -20,7 +20,8 @@ static PageToken arguments_of(const Rankfeed__V1__ListEntriesRequest *request) {
         named += bytes_hash(bytes_of(request->live_member_ids[i]), 1);
     }
     char start[sizeof(uint64_t)];
-    bytes_put_number(start, request->start_case ? (uint64_t)request->start_position : 0, sizeof start);
+    bytes_put_number(start, request->start_case ? (uint64_t)request->start_position : 0,
+                     sizeof start);
     return (PageToken){
         .named_members = nonzero(named),
         .start = nonzero(bytes_hash((struct bytes){start, sizeof start}, request->start_case)),
@@ -69,8 +70,8 @@ const struct error *page_locate(const struct screen *screen,
     const struct error *error = NULL;
     int64_t position = 0;
     if (request->start_case == START(SCORE)) {
-        error = place_bound(screen, row_score_bound(screen->board->directions, request->start_score),
-                            &position);
+        error = place_bound(
+            screen, row_score_bound(screen->board->directions, request->start_score), &position);
     } else if (request->start_case == START(POSITION) && request->start_position < 0) {
         error = error_new(screen->arena, REASON_INVALID_ARGUMENT, "start_position is negative");
     } else if (request->start_case == START(POSITION)) {
@@ -109,8 +110,9 @@ const struct error *page_fill(const struct screen *screen, struct page *page) {
         page->previous_token = token_at(screen, page, count ? rows[0] : after_all, true);
     }
     if (page->window.first + (int64_t)count < screen->list->total) {
-        page->next_token = token_at(
-            screen, page, count ? row_successor(screen->arena, &rows[count - 1]) : before_all, false);
+        page->next_token =
+            token_at(screen, page,
+                     count ? row_successor(screen->arena, &rows[count - 1]) : before_all, false);
     }
     return NULL;
 }

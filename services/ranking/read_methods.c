@@ -48,8 +48,9 @@ const struct error *get_around(struct rpc_call *call) {
 
     /* Fetch the viewer's live score, and place it in the snapshot. */
     struct screen screen;
-    struct naming naming = {request->board_id,        request->member_id,         "live_member_ids",
-                            request->live_member_ids, request->n_live_member_ids, request->min_version};
+    struct naming naming = {request->board_id,          request->member_id,
+                            "live_member_ids",          request->live_member_ids,
+                            request->n_live_member_ids, request->min_version};
     const struct error *error = check_id(call->arena, "member_id", request->member_id);
     error = error ? error : open_screen(call, naming, &screen);
     if (error) {
@@ -80,10 +81,11 @@ const struct error *list_entries(struct rpc_call *call) {
     size_t size = 0;
     struct screen screen;
     struct page page;
-    struct naming naming = {request->board_id,        request->viewer_id,         "live_member_ids",
-                            request->live_member_ids, request->n_live_member_ids, request->min_version};
-    const struct error *error =
-        check_page_size(call->arena, request->page_size, USUAL_PAGE_SIZE, LIMIT_ENTRIES_PAGE, &size);
+    struct naming naming = {request->board_id,          request->viewer_id,
+                            "live_member_ids",          request->live_member_ids,
+                            request->n_live_member_ids, request->min_version};
+    const struct error *error = check_page_size(call->arena, request->page_size, USUAL_PAGE_SIZE,
+                                                LIMIT_ENTRIES_PAGE, &size);
     error = error ? error : check_optional_id(call->arena, "viewer_id", request->viewer_id);
     error = error ? error : open_screen(call, naming, &screen);
     error = error ? error : page_locate(&screen, request, size, &page);
@@ -97,7 +99,8 @@ const struct error *list_entries(struct rpc_call *call) {
     response->previous_page_token = page.previous_token;
     response->view = screen_view(&screen);
     if (*request->viewer_id && screen.named[0].exists) {
-        response->viewer_entry = screen_entry(&screen, &screen.named[0].row, screen.named[0].position);
+        response->viewer_entry =
+            screen_entry(&screen, &screen.named[0].row, screen.named[0].position);
     }
     return NULL;
 }
@@ -113,7 +116,8 @@ const struct error *get_ranks(struct rpc_call *call) {
     Rankfeed__V1__GetRanksResponse *response = call->response;
 
     struct screen screen;
-    struct naming naming = {request->board_id,     "",           "member_ids", request->member_ids,
+    struct naming naming = {request->board_id,     "",
+                            "member_ids",          request->member_ids,
                             request->n_member_ids, request->min_version};
     const struct error *error = open_screen(call, naming, &screen);
     if (error) {

@@ -15,8 +15,11 @@ struct scores *scores_new(struct redis *redis, struct group *writers, uint64_t i
                           struct directions directions) {
     struct arena *arena = arena_new();
     struct scores *scores = ARENA_NEW(arena, struct scores, 1);
-    *scores = (struct scores){
-        .redis = redis, .writers = writers, .directions = directions, .arena = arena, .references = 1};
+    *scores = (struct scores){.redis = redis,
+                              .writers = writers,
+                              .directions = directions,
+                              .arena = arena,
+                              .references = 1};
     for (size_t i = 0; i < SCORE_PARTITIONS; i++) {
         scores->partitions[i] = (struct partition){
             .scores = scores,

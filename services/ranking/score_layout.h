@@ -14,7 +14,9 @@
 
 #include "ranking/scores.h"
 
-enum { MEMBERS_PER_CELL = 32 };
+enum {
+    MEMBERS_PER_CELL = 32
+};
 
 struct partition {
     struct scores *scores;

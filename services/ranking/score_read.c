@@ -3,7 +3,9 @@
  * replica last looked, which is checked afterwards. */
 #include "ranking/score_layout.h"
 
-enum { CELLS_PER_SCAN_PAGE = 256 };
+enum {
+    CELLS_PER_SCAN_PAGE = 256
+};
 
 struct lookup {
     struct live_row *live;
@@ -63,8 +65,8 @@ const struct error *scores_get(struct scores *scores, struct arena *arena, struc
     struct lookup *lookups = arena_alloc(arena, count * sizeof *lookups);
     for (size_t i = 0; i < count; i++) {
         uint64_t hash = bytes_hash(rows[i].row.member, 0);
-        lookups[i] =
-            (struct lookup){.live = &rows[i], .hash = hash, .partition = partition_of(scores, hash)};
+        lookups[i] = (struct lookup){
+            .live = &rows[i], .hash = hash, .partition = partition_of(scores, hash)};
     }
     const struct error *error = NULL;
     while (!error && count > 0) {

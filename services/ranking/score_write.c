@@ -52,8 +52,9 @@ static struct batch send_batch(struct partition *partition, struct arena *arena)
         operations[i] = (char)write->operation;
         if (write->request_id.size > 0) {
             operations[i] = g_ascii_toupper(operations[i]);
-            keys[key_count++] = bytes_join(arena, BYTES_LIST(partition->key, BYTES("r"), write->member,
-                                                             BYTES("\x1f"), write->request_id));
+            keys[key_count++] =
+                bytes_join(arena, BYTES_LIST(partition->key, BYTES("r"), write->member,
+                                             BYTES("\x1f"), write->request_id));
         }
     }
     keys[0] = partition->key;
@@ -92,7 +93,8 @@ static const struct error *read_outcome(const struct scores *scores, struct scor
     }
     write->after.exists = true;
     return score_decode(write->arena, scores, write->member,
-                        outcome->type == REPLY_STRING ? outcome->text : proposed, &write->after.row);
+                        outcome->type == REPLY_STRING ? outcome->text : proposed,
+                        &write->after.row);
 }
 
 static void settle(struct score_write *write, const struct error *error) {

@@ -35,7 +35,8 @@ void screen_name_all(struct screen *screen, char *const *ids, size_t count) {
 
 const struct error *screen_splice(struct screen *screen, int64_t min_version) {
     struct snapshot snapshot;
-    const struct error *error = board_snapshot(screen->board, screen->arena, min_version, &snapshot);
+    const struct error *error =
+        board_snapshot(screen->board, screen->arena, min_version, &snapshot);
     if (error) {
         return error;
     }

@@ -120,7 +120,8 @@ static const struct error *admit(struct batch *batch,
     struct board_writes *share = g_hash_table_lookup(batch->shares, request->board_id);
     if (!share) {
         struct board *board = NULL;
-        const struct error *error = boards_get(batch->call->context, arena, request->board_id, &board);
+        const struct error *error =
+            boards_get(batch->call->context, arena, request->board_id, &board);
         if (error) {
             return error;
         }
@@ -157,7 +158,8 @@ static void rank_all(struct batch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
         struct submission *submission = &batch->submissions[i];
         if (!submission->error) {
-            *screen_name(&submission->share->screen, submission->write.member) = submission->write.after;
+            *screen_name(&submission->share->screen, submission->write.member) =
+                submission->write.after;
         }
     }
     for (GList *link = shares; link; link = link->next) {
@@ -174,8 +176,8 @@ static Rankfeed__V1__SubmitScoreResult *result_of(struct arena *arena,
         result->code = (int32_t)submission->error->code;
         result->message = message_string(submission->error->message);
     } else {
-        result->entry =
-            entry_for(&submission->share->screen, submission->share->ranked, &submission->write.after);
+        result->entry = entry_for(&submission->share->screen, submission->share->ranked,
+                                  &submission->write.after);
     }
     return result;
 }

@@ -5,7 +5,9 @@
 #include "snapshot/writer.h"
 
 /* While one round's chunks travel to Redis, the next round is encoded off the loop. */
-enum { CHUNKS_PER_ROUND = 16 };
+enum {
+    CHUNKS_PER_ROUND = 16
+};
 
 struct build {
     struct ledger ledger;
@@ -36,13 +38,13 @@ static const struct error *send_round(struct build *build) {
     size_t size = build->unsent->len;
     size -= build->encoded_all ? 0 : size % CHUNK_SIZE;
     size_t chunks = build->chunks_sent + (size + CHUNK_SIZE - 1) / CHUNK_SIZE;
-    const struct error *error =
-        ledger_reserve(build->ledger, build->arena, build->base_id, chunks, build->chunks_sent == 0);
+    const struct error *error = ledger_reserve(build->ledger, build->arena, build->base_id, chunks,
+                                               build->chunks_sent == 0);
     for (size_t at = 0; !error && at < size; at += CHUNK_SIZE) {
         struct bytes chunk = {(const char *)build->unsent->data + at, MIN(CHUNK_SIZE, size - at)};
         struct bytes key = base_chunk_key(build->arena, build->base_id, build->chunks_sent++);
-        g_ptr_array_add(build->in_flight,
-                        redis_write(build->ledger.redis, build->arena, "SET", key, BYTES_LIST(chunk)));
+        g_ptr_array_add(build->in_flight, redis_write(build->ledger.redis, build->arena, "SET", key,
+                                                      BYTES_LIST(chunk)));
     }
     g_byte_array_remove_range(build->unsent, 0, (guint)size);
     return error;
@@ -52,8 +54,11 @@ static const struct error *store(struct ledger ledger, struct arena *arena, stru
                                  Base *base) {
     g_autoptr(GByteArray) unsent = g_byte_array_new();
     g_autoptr(GPtrArray) in_flight = g_ptr_array_new();
-    struct build build = {
-        .ledger = ledger, .arena = arena, .base_id = random_id(), .unsent = unsent, .in_flight = in_flight};
+    struct build build = {.ledger = ledger,
+                          .arena = arena,
+                          .base_id = random_id(),
+                          .unsent = unsent,
+                          .in_flight = in_flight};
     build.writer = writer_new(sorter, build.base_id);
     const struct error *error = NULL;
     while (!error && !build.encoded_all) {

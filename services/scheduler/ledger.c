@@ -9,7 +9,9 @@
 #include "publish.lua.h"
 #include "reserve.lua.h"
 
-enum { CHUNKS_PER_REMOVAL = 64 };
+enum {
+    CHUNKS_PER_REMOVAL = 64
+};
 
 static const int64_t builder_silence_ms = 30 * SECOND_MS;
 static const int64_t reader_grace_ms = 5 * SECOND_MS;
@@ -41,19 +43,19 @@ const struct error *ledger_reserve(struct ledger ledger, struct arena *arena, ui
                                      bytes_decimal(arena, is_new))));
 }
 
-const struct error *ledger_publish(struct ledger ledger, struct arena *arena, const Manifest *parent,
-                                   struct bytes stored_parent, const Manifest *manifest) {
+const struct error *ledger_publish(struct ledger ledger, struct arena *arena,
+                                   const Manifest *parent, struct bytes stored_parent,
+                                   const Manifest *manifest) {
     return await_consent(
-        arena,
-        redis_eval(ledger.redis, arena, &publish_lua,
-                   BYTES_LIST(manifest_key(arena, ledger.incarnation, "manifest"),
-                              ledger_key(ledger, arena)),
-                   BYTES_LIST(stored_parent, record_encode(arena, Manifest_fields, manifest),
-                              bytes_decimal(arena, parent->base.id),
-                              bytes_decimal(arena, base_chunk_count(&parent->base)),
-                              bytes_decimal(arena, manifest->base.id),
-                              bytes_decimal(arena, base_chunk_count(&manifest->base)),
-                              microseconds(arena, reader_grace_ms))));
+        arena, redis_eval(ledger.redis, arena, &publish_lua,
+                          BYTES_LIST(manifest_key(arena, ledger.incarnation, "manifest"),
+                                     ledger_key(ledger, arena)),
+                          BYTES_LIST(stored_parent, record_encode(arena, Manifest_fields, manifest),
+                                     bytes_decimal(arena, parent->base.id),
+                                     bytes_decimal(arena, base_chunk_count(&parent->base)),
+                                     bytes_decimal(arena, manifest->base.id),
+                                     bytes_decimal(arena, base_chunk_count(&manifest->base)),
+                                     microseconds(arena, reader_grace_ms))));
 }
 
 static const struct error *remove_base(struct ledger ledger, struct arena *arena,
@@ -80,9 +82,10 @@ static const struct error *remove_base(struct ledger ledger, struct arena *arena
 
 const struct error *ledger_sweep(struct ledger ledger, struct arena *arena, int64_t *next_in_ms) {
     const struct reply *reply = NULL;
-    const struct error *error = redis_wait(
-        redis_eval(ledger.redis, arena, &condemn_lua, BYTES_LIST(ledger_key(ledger, arena)), BYTES_NONE),
-        &reply);
+    const struct error *error =
+        redis_wait(redis_eval(ledger.redis, arena, &condemn_lua,
+                              BYTES_LIST(ledger_key(ledger, arena)), BYTES_NONE),
+                   &reply);
     *next_in_ms = reply_at(reply, 0)->integer;
     for (size_t i = 1; !error && i < reply->count; i++) {
         error = remove_base(ledger, arena, &reply->items[i]);

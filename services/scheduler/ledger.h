@@ -21,8 +21,9 @@ const struct error *ledger_reserve(struct ledger ledger, struct arena *arena, ui
                                    size_t chunks, bool is_new);
 
 /* BUILD_SUPERSEDED unless the manifest is still `stored_parent`, which is `parent` encoded. */
-const struct error *ledger_publish(struct ledger ledger, struct arena *arena, const Manifest *parent,
-                                   struct bytes stored_parent, const Manifest *manifest);
+const struct error *ledger_publish(struct ledger ledger, struct arena *arena,
+                                   const Manifest *parent, struct bytes stored_parent,
+                                   const Manifest *manifest);
 
 /* Removes the bases that are due. `next_in_ms` is when to sweep again, or -1. */
 const struct error *ledger_sweep(struct ledger ledger, struct arena *arena, int64_t *next_in_ms);

@@ -30,8 +30,8 @@ struct settings {
 
 static const struct error *start(const struct service *service, void *context) {
     const struct settings *settings = context;
-    struct timetable *timetable = timetable_start(service->arena, service->redis,
-                                                  source_connect(service->arena, settings->ranking));
+    struct timetable *timetable = timetable_start(
+        service->arena, service->redis, source_connect(service->arena, settings->ranking));
     rpc_server_add(service->server,
                    (struct rpc_service){.descriptor = &rankfeed__v1__snapshot_service__descriptor,
                                         .methods = snapshot_methods,

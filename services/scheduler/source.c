@@ -101,7 +101,8 @@ const struct error *source_list_boards(struct rpc_client *ranking, struct arena 
     request.page_size = LIMIT_BOARDS_PAGE;
     do {
         const Rankfeed__V1__ListBoardsResponse *response = NULL;
-        const struct error *error = rpc_invoke(ranking, arena, &request.base, TIMEOUT_MS, &response);
+        const struct error *error =
+            rpc_invoke(ranking, arena, &request.base, TIMEOUT_MS, &response);
         if (error) {
             return error;
         }

@@ -87,7 +87,8 @@ static void visit(void *context) {
     const struct error *error = tend(board, arena, &due_ms);
     if (error) {
         bool routine = error->reason == REASON_BUILD_SUPERSEDED ||
-                       error->reason == REASON_SHUTTING_DOWN || error->reason == REASON_BOARD_NOT_FOUND;
+                       error->reason == REASON_SHUTTING_DOWN ||
+                       error->reason == REASON_BOARD_NOT_FOUND;
         LOG(routine ? LOG_DEBUG : LOG_WARNING, "cannot refresh a board", "board",
             board->source.board_id, "cause", error->message);
         due_ms = clock_wall_ms() + RETRY_MS;
@@ -99,7 +100,8 @@ static void visit(void *context) {
 
 /* Returns how long nothing more will be due. */
 static int64_t start_due_visits(struct timetable *timetable) {
-    while (timetable->visits < MOST_VISITS_AT_ONCE && !g_sequence_is_empty(timetable->by_due_time)) {
+    while (timetable->visits < MOST_VISITS_AT_ONCE &&
+           !g_sequence_is_empty(timetable->by_due_time)) {
         struct board *board = g_sequence_get(g_sequence_get_begin_iter(timetable->by_due_time));
         int64_t wait_ms = board->due_ms - clock_wall_ms();
         if (wait_ms > 0) {

@@ -12,7 +12,8 @@ static const struct {
 #undef X
 };
 
-const struct error error_shutting_down = {CODE_UNAVAILABLE, REASON_SHUTTING_DOWN, "the server is shutting down"};
+const struct error error_shutting_down = {CODE_UNAVAILABLE, REASON_SHUTTING_DOWN,
+                                          "the server is shutting down"};
 
 const struct error *error_new(struct arena *arena, enum reason reason, const char *format, ...) {
     struct error *error = ARENA_NEW(arena, struct error, 1);

@@ -33,7 +33,8 @@ struct held_job {
 };
 
 struct job_keys job_keys(struct arena *arena, const struct job_kind *kind, size_t shard) {
-    struct bytes jobs = bytes_join(arena, BYTES_LIST(kind->shard_tag(arena, shard), bytes_of(kind->name)));
+    struct bytes jobs =
+        bytes_join(arena, BYTES_LIST(kind->shard_tag(arena, shard), bytes_of(kind->name)));
     return (struct job_keys){jobs, bytes_join(arena, BYTES_LIST(jobs, BYTES(":leases")))};
 }
 
@@ -49,8 +50,8 @@ static bool run_step(struct job_runner *runner, struct arena *arena, struct job 
             &more);
     }
     if (error && error->code != CODE_UNAVAILABLE) {
-        LOG(LOG_WARNING, "a background job will be tried again", "kind", runner->kind->name, "cause",
-            error->message);
+        LOG(LOG_WARNING, "a background job will be tried again", "kind", runner->kind->name,
+            "cause", error->message);
     }
     return !error && more->integer == 1;
 }
@@ -71,7 +72,8 @@ static void work(void *context) {
 }
 
 void job_runner_add(struct job_runner *runner, struct job job) {
-    if (g_hash_table_size(runner->held) >= MOST_HELD || g_hash_table_contains(runner->held, &job.id)) {
+    if (g_hash_table_size(runner->held) >= MOST_HELD ||
+        g_hash_table_contains(runner->held, &job.id)) {
         return;
     }
     struct held_job *held = g_malloc(sizeof *held + job.id.size);
@@ -90,8 +92,9 @@ static void claim_abandoned(struct job_runner *runner, struct arena *arena) {
     struct redis_command **claims = ARENA_NEW(arena, struct redis_command *, shards);
     for (size_t shard = 0; shard < shards; shard++) {
         struct job_keys keys = job_keys(arena, runner->kind, shard);
-        claims[shard] = redis_eval(runner->redis, arena, &claim_lua, BYTES_LIST(keys.jobs, keys.leases),
-                                   BYTES_LIST(bytes_decimal(arena, CLAIMS_PER_SHARD)));
+        claims[shard] =
+            redis_eval(runner->redis, arena, &claim_lua, BYTES_LIST(keys.jobs, keys.leases),
+                       BYTES_LIST(bytes_decimal(arena, CLAIMS_PER_SHARD)));
     }
     for (size_t shard = 0; shard < shards; shard++) {
         const struct reply *claimed = NULL;

@@ -5,7 +5,9 @@
 #include <event2/event.h>
 #include <glib.h>
 
-enum { MOST_IDLE_FIBERS = 256 };
+enum {
+    MOST_IDLE_FIBERS = 256
+};
 
 struct fiber {
     struct stack *stack;

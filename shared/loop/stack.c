@@ -1,7 +1,13 @@
+/* A stack is started with ucontext, and from then on switched with siglongjmp, because
+ * swapcontext makes a system call each time. Fortify would take such a jump for corruption. */
+#undef _FORTIFY_SOURCE
+
 #include "loop/stack.h"
 
 #include <errno.h>
 #include <glib.h>
+#include <setjmp.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -19,20 +25,34 @@ enum {
 };
 
 struct stack {
-    ucontext_t own;
-    ucontext_t caller;
+    sigjmp_buf own;
+    sigjmp_buf caller;
     char *bottom;
     void (*entry)(void);
+    bool started;
+
+    /* For AddressSanitizer. */
+    void *sanitizer_state;
     const void *caller_bottom;
     size_t caller_size;
 };
 
 /* makecontext passes only ints, so a new stack finds itself here. */
-static struct stack *entered;
+static struct stack *starting;
 
 static void begin(void) {
-    __sanitizer_finish_switch_fiber(NULL, &entered->caller_bottom, &entered->caller_size);
-    entered->entry();
+    __sanitizer_finish_switch_fiber(NULL, &starting->caller_bottom, &starting->caller_size);
+    starting->entry();
+}
+
+static void start(struct stack *stack) {
+    static ucontext_t context;
+    starting = stack;
+    stack->started = true;
+    getcontext(&context);
+    context.uc_stack = (stack_t){.ss_sp = stack->bottom, .ss_size = STACK_SIZE};
+    makecontext(&context, begin, 0);
+    setcontext(&context);
 }
 
 struct stack *stack_new(void (*entry)(void)) {
@@ -44,11 +64,6 @@ struct stack *stack_new(void (*entry)(void)) {
     struct stack *stack = g_new0(struct stack, 1);
     stack->bottom = memory + GUARD_SIZE;
     stack->entry = entry;
-    getcontext(&stack->own);
-    stack->own.uc_stack = (stack_t){.ss_sp = stack->bottom, .ss_size = STACK_SIZE};
-    makecontext(&stack->own, begin, 0);
-    /* Or AddressSanitizer would forget the red zones of the whole stack at every switch. */
-    stack->own.uc_stack = (stack_t){0};
     return stack;
 }
 
@@ -59,16 +74,22 @@ void stack_free(struct stack *stack) {
 }
 
 void stack_enter(struct stack *stack) {
-    void *saved = NULL;
-    entered = stack;
-    __sanitizer_start_switch_fiber(&saved, stack->bottom, STACK_SIZE);
-    swapcontext(&stack->caller, &stack->own);
+    static void *saved;
+    if (sigsetjmp(stack->caller, 0) == 0) {
+        __sanitizer_start_switch_fiber(&saved, stack->bottom, STACK_SIZE);
+        if (!stack->started) {
+            start(stack);
+        }
+        siglongjmp(stack->own, 1);
+    }
     __sanitizer_finish_switch_fiber(saved, NULL, NULL);
 }
 
 void stack_leave(struct stack *stack) {
-    void *saved = NULL;
-    __sanitizer_start_switch_fiber(&saved, stack->caller_bottom, stack->caller_size);
-    swapcontext(&stack->own, &stack->caller);
-    __sanitizer_finish_switch_fiber(saved, NULL, NULL);
+    if (sigsetjmp(stack->own, 0) == 0) {
+        __sanitizer_start_switch_fiber(&stack->sanitizer_state, stack->caller_bottom,
+                                       stack->caller_size);
+        siglongjmp(stack->caller, 1);
+    }
+    __sanitizer_finish_switch_fiber(stack->sanitizer_state, NULL, NULL);
 }

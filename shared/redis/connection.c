@@ -206,8 +206,8 @@ static const struct error *connect_once(struct redis *redis, struct arena *arena
 static void stay_connected(void *context) {
     struct redis *redis = context;
     g_autofree char *last_cause = NULL;
-    while (!(redis_connected(redis) ? latch_wait(&redis->dropped)
-                                    : fiber_sleep(RECONNECT_PAUSE_MS))) {
+    while (
+        !(redis_connected(redis) ? latch_wait(&redis->dropped) : fiber_sleep(RECONNECT_PAUSE_MS))) {
         struct arena *arena = arena_new();
         const struct error *error = connect_once(redis, arena);
         if (!error) {

@@ -8,7 +8,9 @@
 #include <glib.h>
 #include <hiredis/hiredis.h>
 
-enum { USUAL_PORT = 6379 };
+enum {
+    USUAL_PORT = 6379
+};
 
 /* Of all that Rankfeed stores. A program refuses any other. */
 static const char stored_format[] = "1";
@@ -89,7 +91,8 @@ static void check_fitness(struct dialing *dialing) {
     const char *info = ask(dialing, "INFO");
     refuse_if(dialing, g_regex_match_simple("\nredis_version:[0-6]\\.", info, 0, 0),
               "is older than 7.0");
-    refuse_if(dialing, strstr(info, "\ncluster_enabled:1"), "is a Cluster node; use a single Redis");
+    refuse_if(dialing, strstr(info, "\ncluster_enabled:1"),
+              "is a Cluster node; use a single Redis");
     refuse_if(dialing, strstr(info, "\nmaxmemory_policy:allkeys"),
               "has an allkeys-* maxmemory-policy, which would evict scores and posts; "
               "set noeviction");

@@ -4,7 +4,9 @@
 #include <hiredis/hiredis.h>
 
 /* After each reply hiredis moves the rest of its buffer to the front, so it is fed in sips. */
-enum { SIP_SIZE = 8 * 1024 };
+enum {
+    SIP_SIZE = 8 * 1024
+};
 
 #if HIREDIS_MAJOR >= 1
 typedef size_t element_count;
@@ -24,7 +26,8 @@ static struct reply *place(const redisReadTask *task, enum reply_type type) {
     struct parser *parser = task->privdata;
     struct reply *reply = &parser->skipped;
     if (parser->arena) {
-        reply = task->parent ? &((struct reply *)task->parent->obj)->items[task->idx] : parser->root;
+        reply =
+            task->parent ? &((struct reply *)task->parent->obj)->items[task->idx] : parser->root;
     }
     *reply = (struct reply){.type = type};
     return reply;

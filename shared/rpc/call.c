@@ -1,5 +1,6 @@
 #include "rpc/call.h"
 
+#include "base/limits.h"
 #include "rpc/payload.h"
 #include "rpc/wire.h"
 
@@ -103,6 +104,9 @@ static void finish(struct call *call, const struct error *error) {
 static const struct error *unpack_request(struct call *call, struct arena *arena,
                                           const void **request) {
     const ProtobufCMessageDescriptor *type = call->route->descriptor->input;
+    if (grpc_byte_buffer_length(call->request) > LIMIT_REQUEST_BYTES) {
+        return error_new(arena, REASON_LIMIT_REACHED, "the request is larger than 4 MiB");
+    }
     struct bytes packed = payload_take(arena, g_steal_pointer(&call->request));
     const struct error *error = wire_check(arena, type, (uint8_t *)packed.data, packed.size);
     if (error) {

@@ -9,7 +9,7 @@ struct rpc_client;
 struct rpc_client *rpc_client_new(struct arena *arena, const char *address,
                                   const ProtobufCServiceDescriptor *const *services);
 
-/* Calls the first method that takes this type of request, once. `response` is the address of a pointer
- * to the method's response type, which then points into `arena`. */
+/* Calls the first method that takes this type of request, once. `response` is the address of a
+ * pointer to the method's response type, which then points into `arena`. */
 const struct error *rpc_invoke(struct rpc_client *client, struct arena *arena,
                                const ProtobufCMessage *request, int64_t timeout_ms, void *response);

@@ -7,7 +7,9 @@
 #include <glib.h>
 #include <grpc/support/log.h>
 
-enum { MOST_PER_HAND_OFF = 128 };
+enum {
+    MOST_PER_HAND_OFF = 128
+};
 
 static grpc_completion_queue *queue;
 

@@ -32,7 +32,8 @@ static File *file_with_symbol(const struct reflection *reflection, const char *s
 
 static void answer_error(struct arena *arena, Response *response, const char *message) {
     response->message_response_case = ANSWERS(ERROR_RESPONSE);
-    response->error_response = message_new(arena, &grpc__reflection__v1__error_response__descriptor);
+    response->error_response =
+        message_new(arena, &grpc__reflection__v1__error_response__descriptor);
     response->error_response->error_code = CODE_NOT_FOUND;
     response->error_response->error_message = message_string(message);
 }
@@ -91,8 +92,8 @@ static const Response *answer(const struct reflection *reflection, struct arena 
                     g_hash_table_lookup(reflection->by_name, request->file_by_filename), response);
         break;
     case ASKS(FILE_CONTAINING_SYMBOL):
-        answer_file(reflection, arena, file_with_symbol(reflection, request->file_containing_symbol),
-                    response);
+        answer_file(reflection, arena,
+                    file_with_symbol(reflection, request->file_containing_symbol), response);
         break;
     case ASKS(LIST_SERVICES):
         answer_services(reflection, arena, response);

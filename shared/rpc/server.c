@@ -62,7 +62,6 @@ struct rpc_server *rpc_server_new(struct arena *arena) {
         integer_arg(GRPC_ARG_MINIMAL_STACK, 1),
         integer_arg(GRPC_ARG_ENABLE_CHANNELZ, 0),
         integer_arg(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 1),
-        integer_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, LIMIT_REQUEST_BYTES),
         /* gRPC inflates a message whole before it checks the size. */
         integer_arg(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0),
         integer_arg(GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE),

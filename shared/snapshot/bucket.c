@@ -9,7 +9,8 @@ size_t rows_common_prefix(const struct row *rows, size_t count) {
     size_t common = count ? rows[0].member.size : 0;
     for (size_t i = 1; i < count && common > 0; i++) {
         size_t most = MIN(common, rows[i].member.size);
-        for (common = 0; common < most && rows[i].member.data[common] == rows[0].member.data[common];) {
+        for (common = 0;
+             common < most && rows[i].member.data[common] == rows[0].member.data[common];) {
             common++;
         }
     }
@@ -66,7 +67,8 @@ void bucket_read(const struct bucket *bucket, struct arena *arena, size_t first,
                  size_t count) {
     for (size_t i = 0; i < count; i++) {
         read_keys(bucket, first + i, &rows[i]);
-        rows[i].member = bytes_join(arena, BYTES_LIST(bucket->prefix, suffix_at(bucket, first + i)));
+        rows[i].member =
+            bytes_join(arena, BYTES_LIST(bucket->prefix, suffix_at(bucket, first + i)));
     }
 }
 

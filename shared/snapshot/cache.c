@@ -4,7 +4,9 @@
 #include "snapshot/cache.h"
 
 /* How many blocks one caller pins, and so loads, at a time. */
-enum { WINDOW = 64 };
+enum {
+    WINDOW = 64
+};
 
 struct cache {
     struct redis *redis;
@@ -61,8 +63,8 @@ static void drop(struct cache *cache, struct block *block) {
 }
 
 static void evict_to_budget(struct cache *cache) {
-    for (size_t looks = 2 * (size_t)cache->ready.length; looks > 0 && cache->used > cache->budget && cache->ready.head;
-         looks--) {
+    for (size_t looks = 2 * (size_t)cache->ready.length;
+         looks > 0 && cache->used > cache->budget && cache->ready.head; looks--) {
         struct block *block = cache->ready.head->data;
         if (block->pins > 0 || block->used) {
             block->used = false;

@@ -5,17 +5,18 @@
 #include "rpc/message.h"
 
 struct bytes manifest_key(struct arena *arena, uint64_t incarnation, const char *name) {
-    return bytes_join(
-        arena, BYTES_LIST(BYTES("{"), bytes_decimal(arena, incarnation), BYTES("}"), bytes_of(name)));
+    return bytes_join(arena, BYTES_LIST(BYTES("{"), bytes_decimal(arena, incarnation), BYTES("}"),
+                                        bytes_of(name)));
 }
 
 const struct error *manifest_read(struct redis *redis, struct arena *arena, uint64_t incarnation,
                                   struct cadence cadence, Manifest *manifest,
                                   struct bytes *stored) {
     const struct reply *reply = NULL;
-    const struct error *error = redis_wait(
-        redis_read_shared(redis, arena, "GET", manifest_key(arena, incarnation, "manifest"), BYTES_NONE),
-        &reply);
+    const struct error *error =
+        redis_wait(redis_read_shared(redis, arena, "GET",
+                                     manifest_key(arena, incarnation, "manifest"), BYTES_NONE),
+                   &reply);
     *stored = reply->text;
     *manifest = (Manifest){.as_of_ms = cadence.create_time_ms};
     if (reply->type == REPLY_STRING && !record_decode(reply->text, Manifest_fields, manifest)) {

@@ -99,7 +99,8 @@ static const struct error *reader_find(const struct list *list, struct arena *ar
     for (size_t i = 0; i < finding.candidate_count; i++) {
         buckets[i] = finding.candidates[i].position / BUCKET_ROWS;
     }
-    return blocks->visit(blocks, arena, buckets, finding.candidate_count, check_candidate, &finding);
+    return blocks->visit(blocks, arena, buckets, finding.candidate_count, check_candidate,
+                         &finding);
 }
 
 /* Placing a row: one search in the directory, and one in a bucket. */
@@ -145,7 +146,8 @@ static const struct error *reader_place(const struct list *list, struct arena *a
         return NULL;
     }
     struct blocks *blocks = blocks_of(list);
-    struct placing placing = {&blocks->base, rows, arena_alloc(arena, count * sizeof(size_t)), count};
+    struct placing placing = {&blocks->base, rows, arena_alloc(arena, count * sizeof(size_t)),
+                              count};
     size_t directory = base_directory_block(&blocks->base);
     const struct error *error =
         blocks->visit(blocks, arena, &directory, 1, search_directory, &placing);

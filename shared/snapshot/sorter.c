@@ -42,7 +42,8 @@ void sorter_free(struct sorter *sorter) {
 }
 
 static void choose_ranges(struct sorter *sorter, struct row *sample, size_t sample_count) {
-    size_t count = 1 + MIN(sorter->expected_rows / ROWS_PER_RANGE, sample_count / SAMPLES_PER_RANGE);
+    size_t count =
+        1 + MIN(sorter->expected_rows / ROWS_PER_RANGE, sample_count / SAMPLES_PER_RANGE);
     sorter->range_count = count;
     sorter->ranges = ARENA_NEW(sorter->arena, struct range, count);
     sorter->first_rows = ARENA_NEW(sorter->arena, struct row, count);
@@ -92,7 +93,8 @@ size_t sorter_next(struct sorter *sorter, const struct row **rows) {
         }
         const struct range *range = &sorter->ranges[sorter->next_range++];
         if (range->count > 0) {
-            struct row *sorted = (void *)g_array_set_size(sorter->sorted, (guint)range->count)->data;
+            struct row *sorted =
+                (void *)g_array_set_size(sorter->sorted, (guint)range->count)->data;
             unpack_range(range, sorted);
             sort_rows(sorted, range->count);
             *rows = sorted;

@@ -117,9 +117,10 @@ static void write_next_rows(struct writer *writer, GByteArray *out) {
 static void write_index_page(struct writer *writer, GByteArray *out) {
     size_t start = out->len;
     size_t written = writer->index_entries_written;
-    writer->index_entries_written += index_encode_page(
-        out, &writer->base, writer->index_pages_written++,
-        &g_array_index(writer->index_entries, uint64_t, written), writer->index_entries->len - written);
+    writer->index_entries_written +=
+        index_encode_page(out, &writer->base, writer->index_pages_written++,
+                          &g_array_index(writer->index_entries, uint64_t, written),
+                          writer->index_entries->len - written);
     list_block(writer, output_since(out, start));
 }
 

@@ -1,0 +1,16 @@
+std = 'lua51'
+max_line_length = 100
+read_globals = { 'redis', 'struct', 'KEYS', 'ARGV' }
+
+-- These files are pasted into others by an --#include line, which luacheck does not follow.
+local included = {
+  ['shared/redis/clock.lua'] = { 'now_us' },
+  ['shared/job/job.lua'] = { 'job' },
+  ['services/feed/user.lua'] = { 'next_stamp', 'add_to_inbox' },
+}
+for path, names in pairs(included) do
+  files[path] = { ignore = { '211', '241' } }
+  for _, name in ipairs(names) do
+    table.insert(read_globals, name)
+  end
+end

@@ -1,0 +1,218 @@
+#include "load/workloads.h"
+
+#include "loop/fiber.h"
+
+#include "rankfeed/v1/feed.pb-c.h"
+#include "rankfeed/v1/ranking.pb-c.h"
+#include "rankfeed/v1/snapshot.pb-c.h"
+
+enum {
+    TIMEOUT_MS = 600000,
+    AROUND_SIZE = 11,
+    BATCH_SIZE = 100,
+    FEED_PAGE_SIZE = 20,
+    BODY_SIZE = 140,
+    DELIVERY_POLL_MS = 250,
+};
+
+static char board_id[] = "board";
+
+static char *numbered(struct arena *arena, const char *prefix, int64_t number) {
+    return message_string(
+        bytes_join(arena, BYTES_LIST(bytes_of(prefix), bytes_decimal(arena, (uint64_t)number)))
+            .data);
+}
+
+static char *random_id(struct load *load, struct arena *arena, const char *prefix) {
+    return numbered(arena, prefix, g_rand_int_range(load->random, 0, (gint32)load->population));
+}
+
+static const struct error *expect(struct arena *arena, bool right, const char *what) {
+    return right ? NULL : error_new(arena, REASON_INTERNAL, "wrong reply: expected %s", what);
+}
+
+static bool in_order(Rankfeed__V1__Entry *const *entries, size_t count, bool adjacent) {
+    for (size_t i = 1; i < count; i++) {
+        int64_t step = entries[i]->rank - entries[i - 1]->rank;
+        if (entries[i]->score > entries[i - 1]->score || step < 0 || (adjacent && step != 1)) {
+            return false;
+        }
+    }
+    return count > 0 && entries[0]->rank >= 1;
+}
+
+static const struct error *get_around(struct load *load, struct arena *arena) {
+    Rankfeed__V1__GetAroundRequest request = RANKFEED__V1__GET_AROUND_REQUEST__INIT;
+    request.board_id = board_id;
+    request.member_id = random_id(load, arena, "player:");
+    request.size = AROUND_SIZE;
+    const Rankfeed__V1__GetAroundResponse *reply = NULL;
+    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    if (error) {
+        return error;
+    }
+    size_t appearances = 0;
+    for (size_t i = 0; i < reply->n_entries; i++) {
+        appearances += strcmp(reply->entries[i]->member_id, request.member_id) == 0;
+    }
+    bool full = reply->n_entries == AROUND_SIZE ||
+                (appearances && reply->entries[reply->n_entries - 1]->rank == load->population);
+    return expect(arena,
+                  appearances == 1 && full && in_order(reply->entries, reply->n_entries, true),
+                  "11 adjacent rows with the member once");
+}
+
+static const struct error *list_top(struct load *load, struct arena *arena) {
+    Rankfeed__V1__ListEntriesRequest request = RANKFEED__V1__LIST_ENTRIES_REQUEST__INIT;
+    request.board_id = board_id;
+    request.page_size = BATCH_SIZE;
+    const Rankfeed__V1__ListEntriesResponse *reply = NULL;
+    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    return error ? error
+                 : expect(arena,
+                          reply->n_entries == BATCH_SIZE && reply->entries[0]->rank == 1 &&
+                              in_order(reply->entries, reply->n_entries, true),
+                          "ranks 1 to 100");
+}
+
+static const struct error *get_ranks(struct load *load, struct arena *arena) {
+    char *members[BATCH_SIZE];
+    int64_t stride = load->population / BATCH_SIZE;
+    for (int64_t i = 0; i < BATCH_SIZE; i++) {
+        members[i] = numbered(
+            arena, "player:", i * stride + g_rand_int_range(load->random, 0, (gint32)stride));
+    }
+    Rankfeed__V1__GetRanksRequest request = RANKFEED__V1__GET_RANKS_REQUEST__INIT;
+    request.board_id = board_id;
+    request.member_ids = members;
+    request.n_member_ids = BATCH_SIZE;
+    const Rankfeed__V1__GetRanksResponse *reply = NULL;
+    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    return error ? error
+                 : expect(arena,
+                          reply->n_entries == BATCH_SIZE &&
+                              in_order(reply->entries, BATCH_SIZE, false),
+                          "100 entries in order");
+}
+
+static Rankfeed__V1__SubmitScoreRequest *random_submission(struct load *load, struct arena *arena) {
+    Rankfeed__V1__SubmitScoreRequest *request =
+        message_new(arena, &rankfeed__v1__submit_score_request__descriptor);
+    request->board_id = board_id;
+    request->member_id = random_id(load, arena, "player:");
+    request->score = g_rand_int_range(load->random, 1, 1000);
+    return request;
+}
+
+static const struct error *expect_ranked(struct load *load, struct arena *arena,
+                                         const Rankfeed__V1__SubmitScoreRequest *request,
+                                         const Rankfeed__V1__Entry *entry) {
+    return expect(arena,
+                  entry && strcmp(entry->member_id, request->member_id) == 0 &&
+                      entry->score >= request->score && entry->rank >= 1 &&
+                      entry->rank <= load->population,
+                  "the member's new score and rank");
+}
+
+static const struct error *submit(struct load *load, struct arena *arena) {
+    const Rankfeed__V1__SubmitScoreRequest *request = random_submission(load, arena);
+    const Rankfeed__V1__SubmitScoreResponse *reply = NULL;
+    const struct error *error = rpc_invoke(load->client, arena, &request->base, TIMEOUT_MS, &reply);
+    return error ? error : expect_ranked(load, arena, request, reply->entry);
+}
+
+static const struct error *submit_batch(struct load *load, struct arena *arena) {
+    Rankfeed__V1__SubmitScoreRequest *submissions[BATCH_SIZE];
+    for (size_t i = 0; i < BATCH_SIZE; i++) {
+        submissions[i] = random_submission(load, arena);
+    }
+    Rankfeed__V1__BatchSubmitScoresRequest request =
+        RANKFEED__V1__BATCH_SUBMIT_SCORES_REQUEST__INIT;
+    request.submissions = submissions;
+    request.n_submissions = BATCH_SIZE;
+    const Rankfeed__V1__BatchSubmitScoresResponse *reply = NULL;
+    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    error = error ? error : expect(arena, reply->n_results == BATCH_SIZE, "100 results");
+    for (size_t i = 0; !error && i < BATCH_SIZE; i++) {
+        error = expect_ranked(load, arena, submissions[i], reply->results[i]->entry);
+    }
+    return error;
+}
+
+static const struct error *build(struct load *load, struct arena *arena) {
+    Rankfeed__V1__BuildSnapshotRequest request = RANKFEED__V1__BUILD_SNAPSHOT_REQUEST__INIT;
+    request.board_id = board_id;
+    request.full = true;
+    const Rankfeed__V1__BuildSnapshotResponse *reply = NULL;
+    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    return error ? error : expect(arena, reply->view->total == load->population, "every member");
+}
+
+static const struct error *publish_as(struct load *load, struct arena *arena, const char *prefix,
+                                      Rankfeed__V1__Delivery delivery) {
+    char body[BODY_SIZE];
+    memset(body, 'x', sizeof body);
+    Rankfeed__V1__PublishRequest request = RANKFEED__V1__PUBLISH_REQUEST__INIT;
+    request.author_id = random_id(load, arena, prefix);
+    request.body = message_bytes((struct bytes){body, sizeof body});
+    const Rankfeed__V1__PublishResponse *reply = NULL;
+    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    return error ? error : expect(arena, reply->delivery == delivery, "the other kind of delivery");
+}
+
+static const struct error *publish_pushed(struct load *load, struct arena *arena) {
+    return publish_as(load, arena, "author:", RANKFEED__V1__DELIVERY__DELIVERY_PUSH);
+}
+
+static const struct error *publish_pulled(struct load *load, struct arena *arena) {
+    return publish_as(load, arena, "star:", RANKFEED__V1__DELIVERY__DELIVERY_PULL);
+}
+
+static const struct error *read_feed(struct load *load, struct arena *arena, char *user_id) {
+    Rankfeed__V1__GetFeedRequest request = RANKFEED__V1__GET_FEED_REQUEST__INIT;
+    request.user_id = user_id;
+    request.page_size = FEED_PAGE_SIZE;
+    const Rankfeed__V1__GetFeedResponse *reply = NULL;
+    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    bool right = !error && reply->n_items == FEED_PAGE_SIZE;
+    for (size_t i = 0; right && i < FEED_PAGE_SIZE; i++) {
+        const Rankfeed__V1__Post *post = reply->items[i]->post;
+        right = post->body.len == BODY_SIZE &&
+                (i == 0 || strcmp(reply->items[i - 1]->post->id, post->id) > 0);
+    }
+    return error ? error : expect(arena, right, "20 posts, newest first");
+}
+
+static const struct error *get_feed(struct load *load, struct arena *arena) {
+    return read_feed(load, arena, random_id(load, arena, "player:"));
+}
+
+static const struct error *get_each_feed(struct load *load, struct arena *arena) {
+    return read_feed(load, arena, numbered(arena, "player:", load->calls_begun % load->population));
+}
+
+const struct workload workloads[] = {
+    {"around", get_around},
+    {"top", list_top},
+    {"ranks", get_ranks},
+    {"submit", submit},
+    {"batch", submit_batch},
+    {"build", build},
+    {"push", publish_pushed},
+    {"pull", publish_pulled},
+    {"feed", get_feed},
+    {"each-feed", get_each_feed},
+    {0},
+};
+
+const struct error *await_deliveries(struct load *load, struct arena *arena) {
+    Rankfeed__V1__GetDeliveryStatusRequest request =
+        RANKFEED__V1__GET_DELIVERY_STATUS_REQUEST__INIT;
+    const Rankfeed__V1__GetDeliveryStatusResponse *reply = NULL;
+    const struct error *error = NULL;
+    do {
+        error = fiber_sleep(DELIVERY_POLL_MS);
+        error = error ? error : rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    } while (!error && reply->pending_posts > 0);
+    return error;
+}

@@ -1,0 +1,187 @@
+/* One sorted set for each board. */
+#include "recipe/recipe.h"
+
+#include "around.lua.h"
+#include "rankfeed/v1/ranking.pb-c.h"
+#include "rankfeed/v1/snapshot.pb-c.h"
+
+#include <glib.h>
+#include <stdlib.h>
+
+static Rankfeed__V1__Entry *entry_of(struct arena *arena, const char *member,
+                                     const struct reply *score, int64_t position) {
+    Rankfeed__V1__Entry *entry = message_new(arena, &rankfeed__v1__entry__descriptor);
+    entry->member_id = message_string(member);
+    entry->score = score->text.data ? strtoll(score->text.data, NULL, 10) : 0;
+    entry->rank = position + 1;
+    return entry;
+}
+
+static size_t entries_of(struct arena *arena, const struct reply *rows, int64_t first,
+                         Rankfeed__V1__Entry ***entries) {
+    *entries = ARENA_NEW(arena, Rankfeed__V1__Entry *, rows->count / 2);
+    for (size_t i = 0; i < rows->count / 2; i++) {
+        (*entries)[i] = entry_of(arena, rows->items[2 * i].text.data, &rows->items[2 * i + 1],
+                                 first + (int64_t)i);
+    }
+    return rows->count / 2;
+}
+
+static const struct error *get_board(struct rpc_call *call) {
+    Rankfeed__V1__GetBoardResponse *response = call->response;
+    response->board = message_new(call->arena, &rankfeed__v1__board__descriptor);
+    return NULL;
+}
+
+struct submission {
+    struct redis_command *write;
+    struct redis_command *rank;
+};
+
+static struct submission send_submission(struct rpc_call *call,
+                                         const Rankfeed__V1__SubmitScoreRequest *request,
+                                         bool ranked) {
+    struct bytes board = bytes_of(request->board_id);
+    struct bytes member = bytes_of(request->member_id);
+    struct bytes score = bytes_decimal(call->arena, (uint64_t)request->score);
+    struct submission submission = {.write = redis_write(call->context, call->arena,
+                                                         ranked ? "ZINCRBY" : "ZADD", board,
+                                                         BYTES_LIST(score, member))};
+    if (ranked) {
+        submission.rank =
+            redis_read(call->context, call->arena, "ZREVRANK", board, BYTES_LIST(member));
+    }
+    return submission;
+}
+
+static const struct error *await_submission(struct arena *arena, struct submission submission,
+                                            const char *member, Rankfeed__V1__Entry **entry) {
+    const struct reply *score = NULL;
+    const struct reply *rank = NULL;
+    const struct error *error = redis_wait(submission.write, &score);
+    if (!error && submission.rank) {
+        error = redis_wait(submission.rank, &rank);
+        *entry = entry_of(arena, member, score, rank->integer);
+    }
+    return error;
+}
+
+static const struct error *submit_score(struct rpc_call *call) {
+    const Rankfeed__V1__SubmitScoreRequest *request = call->request;
+    Rankfeed__V1__SubmitScoreResponse *response = call->response;
+    return await_submission(call->arena, send_submission(call, request, true), request->member_id,
+                            &response->entry);
+}
+
+static const struct error *batch_submit_scores(struct rpc_call *call) {
+    const Rankfeed__V1__BatchSubmitScoresRequest *request = call->request;
+    Rankfeed__V1__BatchSubmitScoresResponse *response = call->response;
+    struct submission *sent = ARENA_NEW(call->arena, struct submission, request->n_submissions);
+    for (size_t i = 0; i < request->n_submissions; i++) {
+        sent[i] = send_submission(call, request->submissions[i], !request->skip_ranks);
+    }
+    response->n_results = request->n_submissions;
+    response->results =
+        ARENA_NEW(call->arena, Rankfeed__V1__SubmitScoreResult *, response->n_results);
+    const struct error *error = NULL;
+    for (size_t i = 0; !error && i < response->n_results; i++) {
+        response->results[i] =
+            message_new(call->arena, &rankfeed__v1__submit_score_result__descriptor);
+        error = await_submission(call->arena, sent[i], request->submissions[i]->member_id,
+                                 &response->results[i]->entry);
+    }
+    return error;
+}
+
+static const struct error *get_around(struct rpc_call *call) {
+    const Rankfeed__V1__GetAroundRequest *request = call->request;
+    Rankfeed__V1__GetAroundResponse *response = call->response;
+    const struct reply *reply = NULL;
+    const struct error *error = redis_wait(
+        redis_eval(call->context, call->arena, &around_lua, BYTES_LIST(bytes_of(request->board_id)),
+                   BYTES_LIST(bytes_of(request->member_id),
+                              bytes_decimal(call->arena, (uint64_t)request->size))),
+        &reply);
+    response->n_entries = entries_of(call->arena, reply_at(reply, 1), reply_at(reply, 0)->integer,
+                                     &response->entries);
+    return error;
+}
+
+static const struct error *list_entries(struct rpc_call *call) {
+    const Rankfeed__V1__ListEntriesRequest *request = call->request;
+    Rankfeed__V1__ListEntriesResponse *response = call->response;
+    const struct reply *rows = NULL;
+    const struct error *error = redis_wait(
+        redis_read(call->context, call->arena, "ZREVRANGE", bytes_of(request->board_id),
+                   BYTES_LIST(BYTES("0"),
+                              bytes_decimal(call->arena, (uint64_t)request->page_size - 1),
+                              BYTES("WITHSCORES"))),
+        &rows);
+    response->n_entries = entries_of(call->arena, rows, 0, &response->entries);
+    return error;
+}
+
+static int compare_ranks(const void *a, const void *b) {
+    return (int)((*(Rankfeed__V1__Entry *const *)a)->rank -
+                 (*(Rankfeed__V1__Entry *const *)b)->rank);
+}
+
+static const struct error *get_ranks(struct rpc_call *call) {
+    const Rankfeed__V1__GetRanksRequest *request = call->request;
+    Rankfeed__V1__GetRanksResponse *response = call->response;
+    struct bytes board = bytes_of(request->board_id);
+    size_t count = request->n_member_ids;
+    struct bytes *members = ARENA_NEW(call->arena, struct bytes, count);
+    struct redis_command **ranks = ARENA_NEW(call->arena, struct redis_command *, count);
+    for (size_t i = 0; i < count; i++) {
+        members[i] = bytes_of(request->member_ids[i]);
+        ranks[i] =
+            redis_read(call->context, call->arena, "ZREVRANK", board, BYTES_LIST(members[i]));
+    }
+    const struct reply *scores = NULL;
+    const struct error *error = redis_wait(redis_read(call->context, call->arena, "ZMSCORE", board,
+                                                      (struct bytes_list){members, count}),
+                                           &scores);
+    response->entries = ARENA_NEW(call->arena, Rankfeed__V1__Entry *, count);
+    for (size_t i = 0; !error && i < count; i++) {
+        const struct reply *rank = NULL;
+        error = redis_wait(ranks[i], &rank);
+        response->entries[response->n_entries++] =
+            entry_of(call->arena, members[i].data, reply_at(scores, i), rank->integer);
+    }
+    qsort(response->entries, response->n_entries, sizeof(Rankfeed__V1__Entry *), compare_ranks);
+    return error;
+}
+
+/* The benchmark runs the recipe with no key prefix, which a second key would not get. */
+static const struct error *build_snapshot(struct rpc_call *call) {
+    const Rankfeed__V1__BuildSnapshotRequest *request = call->request;
+    Rankfeed__V1__BuildSnapshotResponse *response = call->response;
+    const struct reply *copied = NULL;
+    const struct error *error =
+        redis_wait(redis_write(call->context, call->arena, "ZRANGESTORE", BYTES("copy"),
+                               BYTES_LIST(bytes_of(request->board_id), BYTES("0"), BYTES("-1"))),
+                   &copied);
+    response->view = message_new(call->arena, &rankfeed__v1__view__descriptor);
+    response->view->total = copied->integer;
+    return error;
+}
+
+void recipe_add_ranking(const struct service *service) {
+    static const struct rpc_method ranking[] = {
+        {.name = "GetBoard", .handler = get_board},
+        {.name = "SubmitScore", .handler = submit_score},
+        {.name = "BatchSubmitScores", .handler = batch_submit_scores},
+        {.name = "GetAround", .handler = get_around},
+        {.name = "ListEntries", .handler = list_entries},
+        {.name = "GetRanks", .handler = get_ranks},
+        {0},
+    };
+    static const struct rpc_method snapshots[] = {
+        {.name = "BuildSnapshot", .handler = build_snapshot}, {0}};
+    rpc_server_add(service->server, (struct rpc_service){&rankfeed__v1__ranking_service__descriptor,
+                                                         ranking, service->redis, NULL});
+    rpc_server_add(service->server,
+                   (struct rpc_service){&rankfeed__v1__snapshot_service__descriptor, snapshots,
+                                        service->redis, NULL});
+}

@@ -1,0 +1,69 @@
+from types import SimpleNamespace
+
+import hypothesis
+import pytest
+from harness import BUILD, Lab
+from product import Board, unique
+from proxy import Proxy
+
+hypothesis.configuration.set_hypothesis_home_dir(str(BUILD / "hypothesis"))
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """Shared by the tests that break nothing. Feeds have a threshold of 3 and an inbox of 10."""
+    lab = Lab(tmp_path_factory.mktemp("stack"))
+    try:
+        store = lab.redis()
+        rankings = [lab.server("ranking", store) for _ in range(2)]
+        feeds = [lab.feed(store, ranking=ranking) for ranking in rankings]
+        yield SimpleNamespace(
+            redis=store,
+            rankings=rankings,
+            ranking=rankings[0],
+            scheduler=lab.scheduler(store, rankings[1]),
+            feeds=feeds,
+            feed=feeds[0],
+        )
+    finally:
+        lab.close()
+
+
+@pytest.fixture
+def lab(tmp_path):
+    lab = Lab(tmp_path)
+    yield lab
+    lab.close()
+
+
+@pytest.fixture
+def store(lab):
+    return lab.redis()
+
+
+@pytest.fixture
+def proxy(store):
+    proxy = Proxy(store)
+    yield proxy
+    proxy.close()
+
+
+@pytest.fixture
+def new_board(stack):
+    return lambda *args, **fields: Board(stack.ranking, stack.scheduler, *args, **fields)
+
+
+@pytest.fixture
+def board(new_board):
+    return new_board()
+
+
+@pytest.fixture
+def feed(stack):
+    return stack.feed
+
+
+@pytest.fixture
+def users():
+    """A reader and two authors, new to this test."""
+    return unique("reader"), unique("a"), unique("b")

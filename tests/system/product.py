@@ -1,0 +1,107 @@
+"""Boards and feeds in the words that the tests use."""
+
+import itertools
+
+from harness import eventually
+
+NEVER = {"seconds": 86400}
+_numbers = itertools.count()
+
+
+def unique(name):
+    return f"{name}-{next(_numbers)}"
+
+
+def at(ms):
+    return {"seconds": ms // 1000, "nanos": ms % 1000 * 1_000_000}
+
+
+def ms_of(time):
+    return time.seconds * 1000 + time.nanos // 1_000_000
+
+
+def rows(entries):
+    return [(entry.rank, entry.member_id, entry.score) for entry in entries]
+
+
+def ranks(entries):
+    return [entry.rank for entry in entries]
+
+
+class Board:
+    """Unless told otherwise, it gets a snapshot only when the test asks."""
+
+    def __init__(self, ranking, scheduler, operation="SET", id=None, **fields):
+        self.ranking, self.scheduler = ranking, scheduler
+        self.id = id or unique("board")
+        definition = {"id": self.id, "mode": "MODE_SNAPSHOT", "refresh_interval": NEVER}
+        ranking.CreateBoard(board=definition | {"operation": f"OPERATION_{operation}"} | fields)
+
+    def submit(self, member, score, **fields):
+        return self.ranking.SubmitScore(board_id=self.id, member_id=member, score=score, **fields)
+
+    def load(self, scores):
+        submissions = [{"board_id": self.id, "member_id": m, "score": s} for m, s in scores.items()]
+        for first in range(0, len(submissions), 1000):
+            batch = submissions[first : first + 1000]
+            reply = self.ranking.BatchSubmitScores(submissions=batch, skip_ranks=True)
+            assert [result.code for result in reply.results] == [0] * len(batch)
+
+    def build(self, scores=None, **fields):
+        self.load(scores or {})
+        return self.scheduler.BuildSnapshot(board_id=self.id, **fields).view
+
+    def around(self, member, size=0, **fields):
+        return self.ranking.GetAround(board_id=self.id, member_id=member, size=size, **fields)
+
+    def ranks(self, *members, **fields):
+        return self.ranking.GetRanks(board_id=self.id, member_ids=members, **fields)
+
+    def page(self, **fields):
+        return self.ranking.ListEntries(board_id=self.id, **fields)
+
+    def score(self, member):
+        return self.ranks(member).entries[0].score
+
+    def everything(self, page_size=1000, **fields):
+        page = self.page(page_size=page_size, **fields)
+        entries = list(page.entries)
+        while page.next_page_token:
+            page = self.page(page_size=page_size, page_token=page.next_page_token, **fields)
+            entries += page.entries
+        return entries
+
+
+def follow_all(feed, pairs):
+    follows = [{"user_id": user, "target_id": target} for user, target in pairs]
+    for first in range(0, len(follows), 1000):
+        results = feed.BatchFollow(follows=follows[first : first + 1000]).results
+        assert {result.code for result in results} == {0}
+
+
+def post(feed, author, *bodies):
+    return [feed.Publish(author_id=author, body=str(body).encode()) for body in bodies]
+
+
+def settle(feed):
+    eventually(lambda: feed.GetDeliveryStatus().pending_posts == 0, seconds=120)
+
+
+def bodies(page):
+    return [item.post.body.decode() for item in page.items]
+
+
+def whole_feed(feed, user, page_size=200):
+    """Also checks that every page but the last is full."""
+    page = feed.GetFeed(user_id=user, page_size=page_size)
+    found = bodies(page)
+    while page.next_page_token:
+        assert len(page.items) == page_size
+        page = feed.GetFeed(user_id=user, page_size=page_size, page_token=page.next_page_token)
+        assert page.items
+        found += bodies(page)
+    return found
+
+
+def newest_first(*posted):
+    return [str(body) for group in posted for body in group][::-1]

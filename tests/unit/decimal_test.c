@@ -1,0 +1,53 @@
+#include "cli/decimal.h"
+#include "suites.h"
+
+#include <glib.h>
+
+struct example {
+    const char *text;
+    int decimals;
+    int64_t score;
+};
+
+static bool parses(struct example example) {
+    int64_t score = 0;
+    return !decimal_parse(bytes_of(example.text), example.decimals, &score) &&
+           score == example.score;
+}
+
+static void scores_round_trip(void) {
+    const struct example examples[] = {
+        {"395.5", 1, 3955},
+        {"-0.05", 2, -5},
+        {"0.000", 3, 0},
+        {"9223372036854775807", 0, INT64_MAX},
+        {"-9223372036.854775808", 9, INT64_MIN},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
+        CU_ASSERT(parses(examples[i]));
+        CU_ASSERT_STRING_EQUAL(
+            decimal_format(test_arena(), examples[i].score, examples[i].decimals),
+            examples[i].text);
+    }
+}
+
+static void other_exact_spellings_are_read(void) {
+    CU_ASSERT(parses((struct example){"25", 1, 250}));
+    CU_ASSERT(parses((struct example){"+007.500", 1, 75}));
+    CU_ASSERT(parses((struct example){".5", 1, 5}));
+}
+
+static void nothing_is_rounded_or_guessed(void) {
+    const char *texts[] = {
+        "", "-", ".", "1.25", "1,5", "1e3", "1.2.3", "1 000", "922337203685477580.8"};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        CU_ASSERT_PTR_NOT_NULL(decimal_parse(bytes_of(texts[i]), 1, &(int64_t){0}));
+    }
+}
+
+const struct test decimal_tests[] = {
+    TEST(scores_round_trip),
+    TEST(other_exact_spellings_are_read),
+    TEST(nothing_is_rounded_or_guessed),
+    {0},
+};
