@@ -10,6 +10,7 @@ struct feed {
     struct redis *background_redis; /* So that calls do not queue behind deliveries. */
     struct rpc_client *ranking;
     struct registry *registry;
+    struct post_cache *post_cache;
     struct job_runner *deliveries;
 
     int64_t fanout_threshold;

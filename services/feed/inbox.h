@@ -1,9 +1,10 @@
 /* An inbox is a cache of one reader's feed. It promises this much: it holds every delivered post
  * that is newer than its floor and by an author that it covers. Anything else is pulled.
  *
- * In Redis it is a list. The first element is the compacted state:
+ * In Redis it is a list. The first element is a random generation, new with each compaction, and
+ * the second is the compacted state:
  *
- *     generation:8  renewed at:6  complete:1  floor:13  author count:2  authors  refs, newest first
+ *     renewed at:6  complete:1  floor:13  author count:2  authors  refs, newest first
  *
  * Writers only append, with RPUSHX, so they never create an inbox: either a reference, in any
  * order and perhaps twice, or a bare author number, which says that the reader has followed or

@@ -7,6 +7,7 @@
  *     request:ID \x1f REQUEST_ID   the post that it made. Expires
  *     author:N       hash: "id", and stamp -> body
  *     timeline:N     sorted set of stamps
+ *     newest:N       string: the timeline's newest stamps, newest first. Far cheaper to read
  *     followers:N    sorted set: id, scored by the edge's version; negative after an unfollow
  */
 #pragma once
@@ -15,6 +16,7 @@
 
 enum {
     FEED_SHARDS = 256,
+    NEWEST_STAMPS = 32,
     AUTHOR_SIZE = 6, /* An author number. Its first byte is the shard. */
 };
 
@@ -37,4 +39,5 @@ struct bytes author_key(struct arena *arena, struct bytes kind, uint64_t author)
 #define KEY_REQUEST BYTES("request:")
 #define KEY_AUTHOR BYTES("author:")
 #define KEY_TIMELINE BYTES("timeline:")
+#define KEY_NEWEST BYTES("newest:")
 #define KEY_FOLLOWERS BYTES("followers:")

@@ -2,6 +2,7 @@
 #include "feed/delivery.h"
 #include "feed/graph.h"
 #include "feed/methods.h"
+#include "feed/post_cache.h"
 #include "feed/ranks.h"
 #include "feed/registry.h"
 #include "service/service.h"
@@ -19,6 +20,7 @@ static const struct rpc_method feed_methods[] = {
 
 struct settings {
     const char *ranking;
+    int64_t post_cache_mb;
     struct feed feed;
 };
 
@@ -33,6 +35,7 @@ static const struct error *start(const struct service *service, void *context) {
     feed->redis = service->redis;
     feed->ranking = ranks_connect(arena, settings->ranking);
     feed->registry = registry_new(arena, feed->redis);
+    feed->post_cache = post_cache_new(arena, (size_t)settings->post_cache_mb << 20);
     feed->deliveries = job_runner_start(arena, feed->background_redis, &delivery_job, feed);
     job_runner_start(arena, feed->background_redis, &mirror_job, feed);
     rpc_server_add(service->server,
@@ -53,6 +56,7 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
          .number = &feed->inbox_size, .min = 1, .max = 10000},
         {"inactive-after", "DURATION", "30d", "An inbox that is not read for this long is dropped",
          .duration_ms = &feed->inactive_after_ms, .min = SECOND_MS, .max = 3650 * DAY_MS},
+        {"post-cache-mb", "MIB", "64", "Memory for copies of posts", .number = &settings.post_cache_mb, .max = 1 << 20},
         {0},
     };
     const struct service_definition definition = {

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "feed/authors.h"
 #include "feed/delivery.h"
+#include "feed/post_cache.h"
 #include "feed/registry.h"
 
 #include "publish.lua.h"
@@ -32,6 +33,7 @@ static const struct error *store(struct feed *feed, struct arena *arena, struct 
         author_key(arena, KEY_FOLLOWERS, draft.author),
         user_key(arena, KEY_INBOX, user_id),
         job_keys(arena, &delivery_job, shard_of_author(draft.author)).jobs,
+        author_key(arena, KEY_NEWEST, draft.author),
         bytes_join(arena, BYTES_LIST(user_key(arena, KEY_REQUEST, user_id), BYTES("\x1f"),
                                      draft.request_id)),
     };
@@ -41,7 +43,7 @@ static const struct error *store(struct feed *feed, struct arena *arena, struct 
                    BYTES_LIST(bytes_of_number(arena, draft.author, AUTHOR_SIZE), draft.post->body,
                               bytes_decimal(arena, (uint64_t)feed->fanout_threshold),
                               bytes_decimal(arena, registered),
-                              bytes_decimal(arena, LIMIT_REQUEST_ID_SECONDS))),
+                              bytes_decimal(arena, LIMIT_REQUEST_ID_SECONDS), bytes_decimal(arena, NEWEST_STAMPS))),
         reply);
 }
 
@@ -83,19 +85,27 @@ const struct error *posts_publish(struct feed *feed, struct arena *arena, struct
 
 const struct error *posts_fetch(struct feed *feed, struct arena *arena, const struct ref *refs,
                                 size_t count, struct post *posts, size_t *found) {
+    struct post *wanted = &posts[*found];
     struct redis_command **commands = ARENA_NEW(arena, struct redis_command *, count);
     for (size_t i = 0; i < count; i++) {
-        commands[i] =
-            redis_read(feed->redis, arena, "HMGET", author_key(arena, KEY_AUTHOR, refs[i].author),
+        wanted[i].ref = refs[i];
+        if (!post_cache_get(feed->post_cache, arena, &wanted[i])) {
+            commands[i] = redis_read(feed->redis, arena, "HMGET", author_key(arena, KEY_AUTHOR, refs[i].author),
                        BYTES_LIST(BYTES("id"), bytes_of_number(arena, refs[i].stamp, STAMP_SIZE)));
+        }
     }
     const struct error *error = NULL;
     for (size_t i = 0; !error && i < count; i++) {
-        const struct reply *reply = NULL;
-        error = redis_wait(commands[i], &reply);
-        if (reply_at(reply, 0)->type == REPLY_STRING && reply_at(reply, 1)->type == REPLY_STRING) {
-            posts[(*found)++] = (struct post){refs[i], reply->items[0].text, reply->items[1].text};
+        if (commands[i]) {
+            const struct reply *reply = NULL;
+            error = redis_wait(commands[i], &reply);
+            if (reply_at(reply, 0)->type != REPLY_STRING || reply_at(reply, 1)->type != REPLY_STRING) {
+                continue;
+            }
+            wanted[i] = (struct post){refs[i], reply->items[0].text, reply->items[1].text};
+            post_cache_add(feed->post_cache, &wanted[i]);
         }
+        posts[(*found)++] = wanted[i];
     }
     return error;
 }

@@ -15,6 +15,6 @@ struct post {
 const struct error *posts_publish(struct feed *feed, struct arena *arena, struct bytes request_id,
                                   struct post *post, bool *pulled);
 
-/* Appends to `posts` those that exist, in order, and adds to `found`. */
+/* Appends those that exist to the `found` in `posts`, which must have room for all. */
 const struct error *posts_fetch(struct feed *feed, struct arena *arena, const struct ref *refs,
                                 size_t count, struct post *posts, size_t *found);

@@ -2,9 +2,9 @@
 -- Stores a post, its request id and its delivery job, all in the author's slot.
 --
 -- KEYS: the user, the author, the timeline, the followers, the author's own inbox, the delivery
---       jobs, and perhaps a request key.
+--       jobs, the newest stamps, and perhaps a request key.
 -- ARGV: the author number, the body, the follower threshold, 1 if the author is in the registry,
---       seconds to keep a request key.
+--       seconds to keep a request key, how many newest stamps to keep.
 -- Returns the post's stamp, 1 if it is delivered by pull, and what became of it; or nil, having
 -- done nothing, if the author must first enter the registry.
 local STORED, QUEUED, REPEATED = 0, 1, 2
@@ -12,7 +12,7 @@ local STORED, QUEUED, REPEATED = 0, 1, 2
 --#include "shared/job/job.lua"
 --#include "services/feed/user.lua"
 
-local earlier = KEYS[7] and redis.call('GET', KEYS[7])
+local earlier = KEYS[8] and redis.call('GET', KEYS[8])
 if earlier then
   return { earlier:sub(2), earlier:byte(1), REPEATED }
 end
@@ -26,8 +26,9 @@ local author, now = ARGV[1], now_us()
 local stamp = next_stamp(KEYS[1], now)
 redis.call('HSET', KEYS[2], stamp, ARGV[2])
 redis.call('ZADD', KEYS[3], 0, stamp)
-if KEYS[7] then
-  redis.call('SET', KEYS[7], string.char(pulled) .. stamp, 'EX', ARGV[5])
+redis.call('SET', KEYS[7], stamp .. redis.call('GETRANGE', KEYS[7], 0, #stamp * (ARGV[6] - 1) - 1))
+if KEYS[8] then
+  redis.call('SET', KEYS[8], string.char(pulled) .. stamp, 'EX', ARGV[5])
 end
 -- Authors see their posts at once. With the first, they begin to follow themselves.
 local first = redis.call('HSETNX', KEYS[1], 'author', author) == 1

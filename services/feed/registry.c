@@ -10,11 +10,13 @@
 enum {
     ENTRY_SIZE = AUTHOR_SIZE + 4,
     ENTRIES_PER_READ = 16 * 1024,
+    LOW_BITS = 16 * 1024,
 };
 
 struct registry {
     struct redis *redis;
     GHashTable *authors;
+    bool low_bits_seen[LOW_BITS]; /* Spares most lookups: a read makes one for each author followed. */
     GByteArray *entries;
     uint64_t epoch; /* Rises each time the copy starts again. */
 };
@@ -28,7 +30,9 @@ static void destroy(void *context) {
 struct registry *registry_new(struct arena *arena, struct redis *redis) {
     G_STATIC_ASSERT(sizeof(void *) >= AUTHOR_SIZE);
     struct registry *registry = ARENA_NEW(arena, struct registry, 1);
-    *registry = (struct registry){redis, g_hash_table_new(NULL, NULL), g_byte_array_new(), 0};
+    registry->redis = redis;
+    registry->authors = g_hash_table_new(NULL, NULL);
+    registry->entries = g_byte_array_new();
     arena_defer(arena, destroy, registry);
     return registry;
 }
@@ -64,8 +68,9 @@ static bool absorb(struct registry *registry, struct registry_question question,
     }
     for (size_t at = overlap; at + ENTRY_SIZE <= read.size; at += ENTRY_SIZE) {
         g_byte_array_append(registry->entries, (const guint8 *)read.data + at, ENTRY_SIZE);
-        g_hash_table_add(registry->authors,
-                         GSIZE_TO_POINTER(bytes_get_number(read.data + at, AUTHOR_SIZE)));
+        uint64_t author = bytes_get_number(read.data + at, AUTHOR_SIZE);
+        g_hash_table_add(registry->authors, GSIZE_TO_POINTER(author));
+        registry->low_bits_seen[author % LOW_BITS] = true;
     }
     return read.size < (size_t)ENTRIES_PER_READ * ENTRY_SIZE;
 }
@@ -82,7 +87,7 @@ const struct error *registry_learn(struct registry *registry, struct arena *aren
 }
 
 bool registry_has(const struct registry *registry, uint64_t author) {
-    return g_hash_table_contains(registry->authors, GSIZE_TO_POINTER(author));
+    return registry->low_bits_seen[author % LOW_BITS] && g_hash_table_contains(registry->authors, GSIZE_TO_POINTER(author));
 }
 
 struct author_set registry_among(const struct registry *registry, struct arena *arena,

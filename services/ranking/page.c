@@ -2,6 +2,7 @@
  * last row given, however the rows before it have moved. */
 #include "ranking/page.h"
 
+#include "ranking/entry.h"
 #include "rpc/message.h"
 
 #define START(name) RANKFEED__V1__LIST_ENTRIES_REQUEST__START_START_##name
@@ -90,7 +91,7 @@ static char *token_at(const struct screen *screen, const struct page *page, stru
     return page_token_write(screen->arena, BYTES_LIST(scope_of(screen)), &token);
 }
 
-const struct error *page_fill(const struct screen *screen, struct page *page) {
+const struct error *page_fill(const struct screen *screen, struct page *page, ProtobufCMessage *response) {
     /* An empty page is at one end of the list, and these lead back into it. */
     const struct row before_all = {.member = BYTES("")};
     const struct row after_all = {{UINT64_MAX, UINT64_MAX, UINT64_MAX}, BYTES("")};
@@ -101,10 +102,7 @@ const struct error *page_fill(const struct screen *screen, struct page *page) {
         return error;
     }
     size_t count = page->window.count;
-    page->entries = arena_alloc(screen->arena, count * sizeof(Rankfeed__V1__Entry *));
-    for (size_t i = 0; i < count; i++) {
-        page->entries[i] = screen_entry(screen, &rows[i], page->window.first + (int64_t)i);
-    }
+    entries_set(screen, response, rows, page->window);
     page->previous_token = page->next_token = message_string("");
     if (page->window.first > 0) {
         page->previous_token = token_at(screen, page, count ? rows[0] : after_all, true);

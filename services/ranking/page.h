@@ -10,7 +10,6 @@ struct page {
     struct window window;
     PageToken arguments; /* What the tokens are tied to. Zeroed: only to the board. */
 
-    Rankfeed__V1__Entry **entries;
     char *next_token;
     char *previous_token;
 };
@@ -20,5 +19,5 @@ const struct error *page_locate(const struct screen *screen,
                                 const Rankfeed__V1__ListEntriesRequest *request, size_t size,
                                 struct page *page);
 
-/* Fills in the entries and the tokens. */
-const struct error *page_fill(const struct screen *screen, struct page *page);
+/* Fills in the page's tokens, and the response's entries. */
+const struct error *page_fill(const struct screen *screen, struct page *page, ProtobufCMessage *response);

@@ -2,6 +2,7 @@
 
 #include "base/check.h"
 #include "base/limits.h"
+#include "ranking/entry.h"
 #include "ranking/page.h"
 
 #include <stdlib.h>
@@ -65,9 +66,7 @@ const struct error *get_around(struct rpc_call *call) {
     /* Take the rows around it. */
     size_t size = request->size ? (size_t)request->size : USUAL_AROUND_SIZE;
     struct page page = {.window = window_around(screen.list->total, viewer->position, size)};
-    error = page_fill(&screen, &page);
-    response->entries = page.entries;
-    response->n_entries = page.window.count;
+    error = page_fill(&screen, &page, &response->base);
     response->next_page_token = page.next_token;
     response->previous_page_token = page.previous_token;
     response->view = screen_view(&screen);
@@ -89,18 +88,16 @@ const struct error *list_entries(struct rpc_call *call) {
     error = error ? error : check_optional_id(call->arena, "viewer_id", request->viewer_id);
     error = error ? error : open_screen(call, naming, &screen);
     error = error ? error : page_locate(&screen, request, size, &page);
-    error = error ? error : page_fill(&screen, &page);
+    error = error ? error : page_fill(&screen, &page, &response->base);
     if (error) {
         return error;
     }
-    response->entries = page.entries;
-    response->n_entries = page.window.count;
     response->next_page_token = page.next_token;
     response->previous_page_token = page.previous_token;
     response->view = screen_view(&screen);
     if (*request->viewer_id && screen.named[0].exists) {
         response->viewer_entry =
-            screen_entry(&screen, &screen.named[0].row, screen.named[0].position);
+            entry_new(&screen, &screen.named[0].row, screen.named[0].position);
     }
     return NULL;
 }
@@ -129,7 +126,7 @@ const struct error *get_ranks(struct rpc_call *call) {
         const struct live_row *named = &screen.named[i];
         if (named->exists) {
             response->entries[response->n_entries++] =
-                screen_entry(&screen, &named->row, named->position);
+                entry_new(&screen, &named->row, named->position);
         } else {
             response->missing_member_ids[response->n_missing_member_ids++] =
                 message_string(named->row.member.data);

@@ -14,7 +14,7 @@ enum {
     MOST_WRITES_PER_SCRIPT = 256,
     MOST_SPLITS_PER_SCRIPT = 16,
     MOST_CELLS = 1 << 24, /* A stored score keeps that much of its member's hash. */
-    FIXED_ARGUMENTS = 6,
+    HEADER_SIZE = 16, /* Up to the letters. */
 };
 
 /* What write.lua says about each write, unless it gives a new stored score. */
@@ -26,12 +26,16 @@ enum outcome {
 
 struct batch {
     size_t count;
-    struct bytes *arguments; /* The fixed ones, then each write's member and proposed score. */
+    struct bytes *arguments; /* The header, then each write's member and proposed score. */
     struct redis_command *command;
 };
 
-static struct bytes direction_argument(bool ascending) {
-    return ascending ? BYTES("-1") : BYTES("1");
+static void put_header(char *header, const struct partition *partition) {
+    bytes_put_number(header, partition->cells, 4);
+    bytes_put_number(header + 4, random_id(), 8);
+    header[12] = partition->scores->directions.score_ascending ? -1 : 1;
+    header[13] = partition->scores->directions.subscore_ascending ? -1 : 1;
+    bytes_put_number(header + 14, LIMIT_REQUEST_ID_SECONDS, 2);
 }
 
 static struct batch send_batch(struct partition *partition, struct arena *arena) {
@@ -39,15 +43,16 @@ static struct batch send_batch(struct partition *partition, struct arena *arena)
     size_t count = MIN(partition->writes.length, 2 * (size_t)MEMBERS_PER_CELL * partition->cells);
     count = MIN(count, MOST_WRITES_PER_SCRIPT);
     struct bytes *keys = arena_alloc(arena, (1 + 2 * count) * sizeof *keys);
-    struct bytes *arguments = arena_alloc(arena, (FIXED_ARGUMENTS + 2 * count) * sizeof *arguments);
-    char *operations = arena_alloc(arena, count);
+    struct bytes *arguments = arena_alloc(arena, (1 + 2 * count) * sizeof *arguments);
+    char *header = arena_alloc(arena, HEADER_SIZE + count);
+    char *operations = header + HEADER_SIZE;
     size_t key_count = 1 + count;
     GList *link = partition->writes.head;
     for (size_t i = 0; i < count; i++, link = link->next) {
         const struct score_write *write = link->data;
         keys[1 + i] = cell_key(arena, partition, cell_of(write->member_hash, partition->cells));
-        arguments[FIXED_ARGUMENTS + 2 * i] = write->member;
-        arguments[FIXED_ARGUMENTS + 2 * i + 1] =
+        arguments[1 + 2 * i] = write->member;
+        arguments[2 + 2 * i] =
             score_encode(arena, write->member_hash, write->standing);
         operations[i] = (char)write->operation;
         if (write->request_id.size > 0) {
@@ -58,16 +63,12 @@ static struct batch send_batch(struct partition *partition, struct arena *arena)
         }
     }
     keys[0] = partition->key;
-    arguments[0] = bytes_of_number(arena, partition->cells, 4);
-    arguments[1] = bytes_of_number(arena, random_id(), 8);
-    arguments[2] = direction_argument(partition->scores->directions.score_ascending);
-    arguments[3] = direction_argument(partition->scores->directions.subscore_ascending);
-    arguments[4] = bytes_decimal(arena, LIMIT_REQUEST_ID_SECONDS);
-    arguments[5] = (struct bytes){operations, count};
+    put_header(header, partition);
+    arguments[0] = (struct bytes){header, HEADER_SIZE + count};
     return (struct batch){count, arguments,
                           redis_eval(partition->scores->redis, arena, &write_lua,
                                      (struct bytes_list){keys, key_count},
-                                     (struct bytes_list){arguments, FIXED_ARGUMENTS + 2 * count})};
+                                     (struct bytes_list){arguments, 1 + 2 * count})};
 }
 
 static const struct error *read_outcome(const struct scores *scores, struct score_write *write,
@@ -129,7 +130,7 @@ static int64_t write_batch(struct partition *partition, struct arena *arena) {
     for (size_t i = 0; i < batch.count; i++) {
         struct score_write *write = g_queue_pop_head_link(&partition->writes)->data;
         settle(write,
-               read_outcome(partition->scores, write, batch.arguments[FIXED_ARGUMENTS + 2 * i + 1],
+               read_outcome(partition->scores, write, batch.arguments[2 + 2 * i],
                             reply_at(reply, 1 + 2 * i), reply_at(reply, 2 + 2 * i)));
     }
     return reply_at(reply, 0)->integer;

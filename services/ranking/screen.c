@@ -1,7 +1,5 @@
 #include "ranking/screen.h"
 
-#include "rpc/message.h"
-
 struct screen screen_new(struct arena *arena, struct board *board, size_t most_named) {
     size_t slot_count = (size_t)1 << g_bit_storage(2 * most_named);
     return (struct screen){
@@ -55,21 +53,6 @@ const struct error *screen_read(const struct screen *screen, struct window windo
                                 struct row **rows) {
     *rows = arena_alloc(screen->arena, window.count * sizeof **rows);
     return screen->list->read(screen->list, screen->arena, window.first, *rows, window.count);
-}
-
-Rankfeed__V1__Entry *screen_entry(const struct screen *screen, const struct row *row,
-                                  int64_t position) {
-    struct standing standing = row_standing(screen->board->directions, row);
-    Rankfeed__V1__Entry *entry = message_new(screen->arena, &rankfeed__v1__entry__descriptor);
-    entry->member_id = message_string(row->member.data);
-    entry->score = standing.score;
-    entry->subscore = standing.subscore;
-    entry->achieve_time = message_timestamp(screen->arena, standing.time_ms);
-    if (position != UNRANKED) {
-        entry->rank = position + 1;
-        entry->top_percent = 100.0 * (double)entry->rank / (double)screen->list->total;
-    }
-    return entry;
 }
 
 Rankfeed__V1__View *screen_view(const struct screen *screen) {

@@ -33,8 +33,4 @@ const struct error *screen_load(struct screen *screen, int64_t min_version);
 const struct error *screen_read(const struct screen *screen, struct window window,
                                 struct row **rows);
 
-/* The row's id must be followed by a NUL. An UNRANKED position gives rank 0. */
-Rankfeed__V1__Entry *screen_entry(const struct screen *screen, const struct row *row,
-                                  int64_t position);
-
 Rankfeed__V1__View *screen_view(const struct screen *screen);

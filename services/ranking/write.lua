@@ -2,9 +2,11 @@
 -- Applies writes to one partition. The layout is in score_layout.h.
 --
 -- KEYS: the partition, each write's cell, then the request keys of the writes that have one.
--- ARGV: the cell count that the keys assume, a new stamp, the score's and the subscore's direction
---       (1: higher is better, or -1), seconds to keep a request key, a letter for each write's
---       operation (a capital if it has a request key), then each write's member and proposed score.
+-- ARGV: a header, then each write's member and proposed score. The header is packed, because each
+--       argument costs as much as a field of a write: the cell count that the keys assume:4, a new
+--       stamp:8, the score's and the subscore's direction:1 each (1: higher is better, or -1),
+--       seconds to keep a request key:2, and a letter for each write's operation (a capital if it
+--       has a request key).
 -- Returns the true cell count if the assumed one is wrong. Otherwise the member count, then for
 -- each write the score before (or 0) and the outcome: a new score, or one of these.
 local UNCHANGED, AS_PROPOSED, OVERFLOW = 0, 1, 2
@@ -15,6 +17,9 @@ local ADD, BEST, SET_UNLESS_OLDER, TO_SMALL_LETTER = 97, 98, 117, 32
 
 -- Lua's numbers are doubles, so an int64 is a signed upper and an unsigned lower half.
 local WORD, HALF_WORD = 4294967296, 2147483648
+
+local assumed_cells, stamp, direction, sub_direction, request_seconds, first_letter =
+  unpack('>c4c8i1i1I2', ARGV[1])
 
 local function decode(stored)
   if #stored > 13 then
@@ -57,7 +62,8 @@ local function apply(operation, before, proposed)
   local gain = (new_upper - upper) * WORD + (new_lower - lower)
   local sub_gain = (new_sub_upper - sub_upper) * WORD + (new_sub_lower - sub_lower)
   if operation == BEST then
-    return (gain == 0 and sub_gain * ARGV[4] or gain * ARGV[3]) > 0 and AS_PROPOSED or UNCHANGED
+    local better = (gain == 0 and sub_gain * sub_direction or gain * direction) > 0
+    return better and AS_PROPOSED or UNCHANGED
   end
   if (gain == 0 and sub_gain == 0) or (operation == SET_UNLESS_OLDER and new_time < time) then
     return UNCHANGED
@@ -66,15 +72,15 @@ local function apply(operation, before, proposed)
 end
 
 local cells, members = unpack('>c4I4', call('GET', KEYS[1]) or '\0\0\0\1\0\0\0\0')
-if cells ~= ARGV[1] then
+if cells ~= assumed_cells then
   return (unpack('>I4', cells))
 end
 
-local operations = ARGV[6]
+local operations = ARGV[1]:sub(first_letter)
 local request_key = #operations + 1
 local results, changed, newcomer = { 0, 0, 0 }, false, false
 for i = 1, #operations do
-  local cell, member, proposed = KEYS[i + 1], ARGV[2 * i + 5], ARGV[2 * i + 6]
+  local cell, member, proposed = KEYS[i + 1], ARGV[2 * i], ARGV[2 * i + 1]
   local operation = operations:byte(i)
   local before, outcome = false, AS_PROPOSED
   -- Newcomers come in runs, as in an import, and for one of them this single command does it all.
@@ -84,13 +90,14 @@ for i = 1, #operations do
     before = call('HGET', cell, member)
     newcomer = not before
     if before then
-      outcome = apply(operation < ADD and operation + TO_SMALL_LETTER or operation, before, proposed)
+      local letter = operation < ADD and operation + TO_SMALL_LETTER or operation
+      outcome = apply(letter, before, proposed)
     end
     if operation < ADD then
       request_key = request_key + 1
       if outcome == OVERFLOW then
         outcome = call('EXISTS', KEYS[request_key]) == 1 and UNCHANGED or OVERFLOW
-      elseif not call('SET', KEYS[request_key], '', 'NX', 'EX', ARGV[5]) then
+      elseif not call('SET', KEYS[request_key], '', 'NX', 'EX', request_seconds) then
         outcome = UNCHANGED
       end
     end
@@ -102,7 +109,7 @@ for i = 1, #operations do
   results[2 * i], results[2 * i + 1] = before or 0, outcome
 end
 if changed then
-  call('SET', KEYS[1], pack('>c4I4c8', cells, members, ARGV[2]))
+  call('SET', KEYS[1], pack('>c4I4c8', cells, members, stamp))
 end
 results[1] = members
 return results

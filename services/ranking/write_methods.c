@@ -3,7 +3,7 @@
 #include "base/check.h"
 #include "base/clock.h"
 #include "base/limits.h"
-#include "ranking/screen.h"
+#include "ranking/entry.h"
 
 /* A board's share of a call. */
 struct board_writes {
@@ -73,7 +73,7 @@ static Rankfeed__V1__Entry *entry_for(struct screen *screen, bool ranked,
             placed.position -= spliced->exists && order < 0;
         }
     }
-    return screen_entry(screen, &placed.row, placed.position);
+    return entry_new(screen, &placed.row, placed.position);
 }
 
 const struct error *submit_score(struct rpc_call *call) {

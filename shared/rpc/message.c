@@ -45,12 +45,17 @@ const struct error *message_check_enum(struct arena *arena, const char *field,
                      value, type->name);
 }
 
+Google__Protobuf__Timestamp timestamp_of(int64_t ms) {
+    Google__Protobuf__Timestamp time = GOOGLE__PROTOBUF__TIMESTAMP__INIT;
+    /* Nanos count forward, even before 1970. */
+    time.seconds = ms / SECOND_MS - (ms % SECOND_MS < 0);
+    time.nanos = (int32_t)(ms - time.seconds * SECOND_MS) * NANOS_PER_MS;
+    return time;
+}
+
 Google__Protobuf__Timestamp *message_timestamp(struct arena *arena, int64_t ms) {
     Google__Protobuf__Timestamp *time = arena_alloc(arena, sizeof *time);
-    *time = (Google__Protobuf__Timestamp)GOOGLE__PROTOBUF__TIMESTAMP__INIT;
-    /* Nanos count forward, even before 1970. */
-    time->seconds = ms / SECOND_MS - (ms % SECOND_MS < 0);
-    time->nanos = (int32_t)(ms - time->seconds * SECOND_MS) * NANOS_PER_MS;
+    *time = timestamp_of(ms);
     return time;
 }
 

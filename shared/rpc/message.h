@@ -32,6 +32,7 @@ static inline struct bytes bytes_of_field(ProtobufCBinaryData field) {
 const struct error *message_check_enum(struct arena *arena, const char *field,
                                        const ProtobufCEnumDescriptor *type, int value);
 
+Google__Protobuf__Timestamp timestamp_of(int64_t ms);
 Google__Protobuf__Timestamp *message_timestamp(struct arena *arena, int64_t ms);
 Google__Protobuf__Duration *message_duration(struct arena *arena, int64_t ms);
 
