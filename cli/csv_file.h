@@ -7,9 +7,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-enum {
-    CSV_COLUMNS = 2
-};
+enum { CSV_COLUMNS = 2 };
 
 struct csv_row {
     size_t line;

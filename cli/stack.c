@@ -18,9 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    POLL_MS = 20
-};
+enum { POLL_MS = 20 };
 
 static const char *const programs[PEERS] = {
     [PEER_RANKING] = "rankfeed-ranking",

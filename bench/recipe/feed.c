@@ -8,9 +8,7 @@
 
 #include <stdlib.h>
 
-enum {
-    DELIVERY_WORKERS = 32
-};
+enum { DELIVERY_WORKERS = 32 };
 
 struct feed {
     struct redis *redis;

@@ -6,9 +6,7 @@
 
 #include <glib.h>
 
-enum {
-    FOLLOWERS_PER_STEP = 512
-};
+enum { FOLLOWERS_PER_STEP = 512 };
 
 static struct bytes_list split_lines(struct arena *arena, struct bytes text, size_t most) {
     struct bytes *lines = arena_alloc(arena, most * sizeof *lines);

@@ -1,11 +1,10 @@
 #include "feed/inbox.h"
 
-#include "base/random.h"
+#include <glib.h>
 
 enum {
-    RENEWED_AT = INBOX_GENERATION_SIZE,
     RENEWED_SIZE = 6,
-    COMPLETE_AT = RENEWED_AT + RENEWED_SIZE,
+    COMPLETE_AT = RENEWED_SIZE,
     FLOOR_AT = COMPLETE_AT + 1,
     AUTHOR_COUNT_AT = FLOOR_AT + REF_SIZE,
     AUTHOR_COUNT_SIZE = 2,
@@ -22,8 +21,7 @@ static bool parse_state(struct arena *arena, struct bytes state, struct inbox *i
         return false;
     }
     *inbox = (struct inbox){
-        .generation = bytes_get_number(state.data, INBOX_GENERATION_SIZE),
-        .renewed_ms = (int64_t)bytes_get_number(state.data + RENEWED_AT, RENEWED_SIZE),
+        .renewed_ms = (int64_t)bytes_get_number(state.data, RENEWED_SIZE),
         .complete = state.data[COMPLETE_AT],
         .floor = ref_get(state.data + FLOOR_AT),
         .authors = {arena_alloc(arena, author_count * sizeof(uint64_t)), author_count},
@@ -37,13 +35,14 @@ static bool parse_state(struct arena *arena, struct bytes state, struct inbox *i
 }
 
 bool inbox_parse(struct arena *arena, const struct reply *list, struct inbox *inbox) {
-    if (!parse_state(arena, reply_at(list, 0)->text, inbox)) {
+    if (!parse_state(arena, reply_at(list, 1)->text, inbox)) {
         return false;
     }
-    inbox->appended = list->count - 1;
+    inbox->generation = list->items[0].text;
+    inbox->appended = list->count - INBOX_FIXED_ELEMENTS;
     inbox->arrivals = arena_alloc(arena, inbox->appended * sizeof *inbox->arrivals);
     struct author_set changed = {arena_alloc(arena, inbox->appended * sizeof(uint64_t)), 0};
-    for (size_t i = 1; i < list->count; i++) {
+    for (size_t i = INBOX_FIXED_ELEMENTS; i < list->count; i++) {
         struct bytes element = list->items[i].text;
         if (element.size == REF_SIZE) {
             inbox->arrivals[inbox->arrival_count++] = ref_get(element.data);
@@ -125,8 +124,7 @@ void inbox_compact(struct arena *arena, struct inbox *inbox, size_t size) {
 struct bytes inbox_encode(struct arena *arena, const struct inbox *inbox) {
     size_t refs_at = HEADER_SIZE + inbox->authors.count * AUTHOR_SIZE;
     char *state = arena_alloc(arena, refs_at + inbox->packed.size);
-    bytes_put_number(state, random_id(), INBOX_GENERATION_SIZE);
-    bytes_put_number(state + RENEWED_AT, (uint64_t)inbox->renewed_ms, RENEWED_SIZE);
+    bytes_put_number(state, (uint64_t)inbox->renewed_ms, RENEWED_SIZE);
     state[COMPLETE_AT] = (char)inbox->complete;
     ref_put(state + FLOOR_AT, inbox->floor);
     bytes_put_number(state + AUTHOR_COUNT_AT, inbox->authors.count, AUTHOR_COUNT_SIZE);

@@ -14,12 +14,10 @@
 #include "feed/ref.h"
 #include "redis/redis.h"
 
-enum {
-    INBOX_GENERATION_SIZE = 8
-};
+enum { INBOX_FIXED_ELEMENTS = 2 };
 
 struct inbox {
-    uint64_t generation; /* Random, and new with each compaction. */
+    struct bytes generation;
     int64_t renewed_ms;  /* When a reader last put off its expiry. */
     bool complete;       /* It covers exactly the reader and those the reader follows. */
     struct ref floor;    /* The newest post evicted, not the oldest kept: they come out of order. */
@@ -29,7 +27,7 @@ struct inbox {
     bool packed_has_strays; /* Posts by authors no longer covered. */
     struct ref *arrivals;
     size_t arrival_count;
-    size_t appended; /* Elements after the first. */
+    size_t appended; /* Elements after the state. */
 };
 
 /* From the whole list. False if there is none, or it is damaged. */
@@ -45,5 +43,5 @@ void inbox_refill(struct arena *arena, struct inbox *inbox, const struct selecti
 /* Folds the arrivals in. */
 void inbox_compact(struct arena *arena, struct inbox *inbox, size_t size);
 
-/* The first element, under a new generation. There must be no arrivals. */
+/* The state. There must be no arrivals. */
 struct bytes inbox_encode(struct arena *arena, const struct inbox *inbox);

@@ -5,6 +5,7 @@
 #include "feed/inbox_store.h"
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "feed/timelines.h"
 
 #include "open_inbox.lua.h"
@@ -21,12 +22,17 @@ static struct redis_command *ask_for(struct redis *redis, struct arena *arena, s
     return redis_read(redis, arena, "LRANGE", key, BYTES_LIST(BYTES("0"), BYTES("-1")));
 }
 
+static struct bytes new_generation(struct arena *arena) {
+    return bytes_of_number(arena, random_id(), sizeof(uint64_t));
+}
+
 /* A `lifetime_ms` of 0 leaves the expiry as it is. */
 static struct redis_command *save(struct redis *redis, struct arena *arena, struct bytes key,
                                   const struct inbox *inbox, int64_t lifetime_ms) {
     const struct bytes arguments[] = {
-        bytes_of_number(arena, inbox->generation, INBOX_GENERATION_SIZE),
+        inbox->generation,
         bytes_decimal(arena, inbox->appended),
+        new_generation(arena),
         inbox_encode(arena, inbox),
         bytes_decimal(arena, (uint64_t)lifetime_ms),
     };
@@ -89,7 +95,7 @@ static const struct error *repair(struct feed *feed, struct arena *arena, struct
         redis_wait(redis_eval(feed->redis, arena, &open_inbox_lua,
                               BYTES_LIST(user_key(arena, KEY_USER, user_id),
                                          user_key(arena, KEY_FOLLOWING, user_id), key),
-                              BYTES_LIST(inbox_encode(arena, inbox),
+                              BYTES_LIST(new_generation(arena), inbox_encode(arena, inbox),
                                          bytes_decimal(arena, (uint64_t)feed->inactive_after_ms),
                                          bytes_decimal(arena, damaged))),
                    &opened);
@@ -168,8 +174,9 @@ const struct error *inbox_deliver(struct feed *feed, struct arena *arena, struct
     for (size_t i = 0; !error && i < readers.count; i++) {
         const struct reply *length = NULL;
         error = redis_wait(pushes[i], &length);
+        int64_t appended = length->integer - INBOX_FIXED_ELEMENTS;
         /* Once is enough: other deliveries in flight find the same inbox a little longer. */
-        if (length->integer > 1 && (length->integer - 1) % most == 0) {
+        if (appended > 0 && appended % most == 0) {
             keys[overgrown++] = keys[i];
         }
     }

@@ -1,8 +1,6 @@
 #include "feed/keys.h"
 
-enum {
-    LONGEST_TAG = sizeof "{f255}"
-};
+enum { LONGEST_TAG = sizeof "{f255}" };
 
 uint64_t preferred_author(struct bytes user_id) {
     return bytes_hash(user_id, 0) >> (64 - 8 * AUTHOR_SIZE);

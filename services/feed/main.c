@@ -56,7 +56,8 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
          .number = &feed->inbox_size, .min = 1, .max = 10000},
         {"inactive-after", "DURATION", "30d", "An inbox that is not read for this long is dropped",
          .duration_ms = &feed->inactive_after_ms, .min = SECOND_MS, .max = 3650 * DAY_MS},
-        {"post-cache-mb", "MIB", "64", "Memory for copies of posts", .number = &settings.post_cache_mb, .max = 1 << 20},
+        {"post-cache-mb", "MIB", "64", "Memory for copies of posts",
+         .number = &settings.post_cache_mb, .max = 1 << 20},
         {0},
     };
     const struct service_definition definition = {

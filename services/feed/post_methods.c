@@ -7,9 +7,7 @@
 #include "feed/ranks.h"
 #include "rpc/page_token.h"
 
-enum {
-    USUAL_PAGE_SIZE = 20
-};
+enum { USUAL_PAGE_SIZE = 20 };
 
 /* In hexadecimal, so that ids sort as the posts do. */
 static char *post_id(struct arena *arena, struct ref ref) {

@@ -11,11 +11,7 @@
 #include <glib.h>
 
 /* What publish.lua did. */
-enum {
-    STORED,
-    QUEUED,
-    REPEATED
-};
+enum { STORED, QUEUED, REPEATED };
 
 struct draft {
     const struct post *post;
@@ -43,7 +39,8 @@ static const struct error *store(struct feed *feed, struct arena *arena, struct 
                    BYTES_LIST(bytes_of_number(arena, draft.author, AUTHOR_SIZE), draft.post->body,
                               bytes_decimal(arena, (uint64_t)feed->fanout_threshold),
                               bytes_decimal(arena, registered),
-                              bytes_decimal(arena, LIMIT_REQUEST_ID_SECONDS), bytes_decimal(arena, NEWEST_STAMPS))),
+                              bytes_decimal(arena, LIMIT_REQUEST_ID_SECONDS),
+                              bytes_decimal(arena, NEWEST_STAMPS))),
         reply);
 }
 
@@ -90,8 +87,9 @@ const struct error *posts_fetch(struct feed *feed, struct arena *arena, const st
     for (size_t i = 0; i < count; i++) {
         wanted[i].ref = refs[i];
         if (!post_cache_get(feed->post_cache, arena, &wanted[i])) {
-            commands[i] = redis_read(feed->redis, arena, "HMGET", author_key(arena, KEY_AUTHOR, refs[i].author),
-                       BYTES_LIST(BYTES("id"), bytes_of_number(arena, refs[i].stamp, STAMP_SIZE)));
+            commands[i] = redis_read(
+                feed->redis, arena, "HMGET", author_key(arena, KEY_AUTHOR, refs[i].author),
+                BYTES_LIST(BYTES("id"), bytes_of_number(arena, refs[i].stamp, STAMP_SIZE)));
         }
     }
     const struct error *error = NULL;
@@ -99,7 +97,8 @@ const struct error *posts_fetch(struct feed *feed, struct arena *arena, const st
         if (commands[i]) {
             const struct reply *reply = NULL;
             error = redis_wait(commands[i], &reply);
-            if (reply_at(reply, 0)->type != REPLY_STRING || reply_at(reply, 1)->type != REPLY_STRING) {
+            if (reply_at(reply, 0)->type != REPLY_STRING ||
+                reply_at(reply, 1)->type != REPLY_STRING) {
                 continue;
             }
             wanted[i] = (struct post){refs[i], reply->items[0].text, reply->items[1].text};

@@ -4,9 +4,7 @@
 
 #include <glib.h>
 
-enum {
-    TIMEOUT_MS = 100
-};
+enum { TIMEOUT_MS = 100 };
 
 struct rpc_client *ranks_connect(struct arena *arena, const char *ranking_address) {
     return rpc_client_new(

@@ -16,7 +16,8 @@ enum {
 struct registry {
     struct redis *redis;
     GHashTable *authors;
-    bool low_bits_seen[LOW_BITS]; /* Spares most lookups: a read makes one for each author followed. */
+    bool low_bits_seen[LOW_BITS]; /* Spares most lookups: a read makes one for each author followed.
+                                   */
     GByteArray *entries;
     uint64_t epoch; /* Rises each time the copy starts again. */
 };
@@ -87,7 +88,8 @@ const struct error *registry_learn(struct registry *registry, struct arena *aren
 }
 
 bool registry_has(const struct registry *registry, uint64_t author) {
-    return registry->low_bits_seen[author % LOW_BITS] && g_hash_table_contains(registry->authors, GSIZE_TO_POINTER(author));
+    return registry->low_bits_seen[author % LOW_BITS] &&
+           g_hash_table_contains(registry->authors, GSIZE_TO_POINTER(author));
 }
 
 struct author_set registry_among(const struct registry *registry, struct arena *arena,

@@ -25,7 +25,8 @@ struct pull {
 static void ask_newest(struct pull *pull, bool popular) {
     for (struct cursor *cursor = pull->cursors; cursor < pull->cursors + pull->count; cursor++) {
         cursor->command = (popular ? redis_read_shared : redis_read)(
-            pull->redis, pull->arena, "GET", author_key(pull->arena, KEY_NEWEST, cursor->author), BYTES_NONE);
+            pull->redis, pull->arena, "GET", author_key(pull->arena, KEY_NEWEST, cursor->author),
+            BYTES_NONE);
     }
 }
 
@@ -48,8 +49,9 @@ static void take_stamps(struct pull *pull, struct cursor *cursor, const struct r
     size_t count = reply->count + reply->text.size / STAMP_SIZE;
     cursor->more = count >= limit;
     for (size_t i = 0; i < count && selection_wants_older(pull->selection, cursor->before); i++) {
-        struct bytes stamp = reply->count ? reply->items[i].text
-                                          : (struct bytes){reply->text.data + i * STAMP_SIZE, STAMP_SIZE};
+        struct bytes stamp = reply->count
+                                 ? reply->items[i].text
+                                 : (struct bytes){reply->text.data + i * STAMP_SIZE, STAMP_SIZE};
         struct ref ref = {bytes_get_number(stamp.data, stamp.size), cursor->author};
         if (ref_newer(cursor->before, ref)) {
             cursor->before = ref;
@@ -70,7 +72,8 @@ static const struct error *take_replies(struct pull *pull, size_t limit) {
         take_stamps(pull, cursor, reply, limit);
         /* Often enough to raise the bar for the next authors, seldom enough to merge cheaply. */
         if (pull->found->len >= pull->selection->room || cursor + 1 == end) {
-            selection_offer(pull->selection, pull->arena, (void *)pull->found->data, pull->found->len);
+            selection_offer(pull->selection, pull->arena, (void *)pull->found->data,
+                            pull->found->len);
             g_array_set_size(pull->found, 0);
         }
     }

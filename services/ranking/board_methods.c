@@ -11,9 +11,7 @@
 #define ASCENDING RANKFEED__V1__ORDER__ORDER_ASCENDING
 #define DESCENDING RANKFEED__V1__ORDER__ORDER_DESCENDING
 
-enum {
-    USUAL_PAGE_SIZE = 100
-};
+enum { USUAL_PAGE_SIZE = 100 };
 
 static const int64_t usual_refresh_ms = 10 * SECOND_MS;
 static const int64_t shortest_refresh_ms = 100;

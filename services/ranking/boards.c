@@ -7,9 +7,7 @@
 
 #include <inttypes.h>
 
-enum {
-    DEFINITION_LEASE_MS = 100
-};
+enum { DEFINITION_LEASE_MS = 100 };
 
 static void clear_board(void *context) {
     struct board *board = context;

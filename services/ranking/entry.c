@@ -20,7 +20,8 @@ static void fill(const struct screen *screen, const struct row *row, int64_t pos
     }
 }
 
-Rankfeed__V1__Entry *entry_new(const struct screen *screen, const struct row *row, int64_t position) {
+Rankfeed__V1__Entry *entry_new(const struct screen *screen, const struct row *row,
+                               int64_t position) {
     Rankfeed__V1__Entry *entry = message_new(screen->arena, &rankfeed__v1__entry__descriptor);
     entry->achieve_time = arena_alloc(screen->arena, sizeof *entry->achieve_time);
     fill(screen, row, position, entry);
@@ -40,7 +41,8 @@ static uint8_t *put_tag(uint8_t *out, unsigned field, ProtobufCWireType type) {
 }
 
 static uint8_t *put_integer(uint8_t *out, unsigned field, int64_t value) {
-    return value ? put_varint(put_tag(out, field, PROTOBUF_C_WIRE_TYPE_VARINT), (uint64_t)value) : out;
+    return value ? put_varint(put_tag(out, field, PROTOBUF_C_WIRE_TYPE_VARINT), (uint64_t)value)
+                 : out;
 }
 
 /* The field numbers are those of Entry and of Timestamp. */
@@ -66,9 +68,11 @@ static uint8_t *put_entry(uint8_t *out, const Rankfeed__V1__Entry *entry, size_t
 /* protobuf-c copies a message's unknown fields to the wire as they are. */
 void entries_set(const struct screen *screen, ProtobufCMessage *response, const struct row *rows,
                  struct window window) {
-    unsigned field = protobuf_c_message_descriptor_get_field_by_name(response->descriptor, "entries")->id;
+    unsigned field =
+        protobuf_c_message_descriptor_get_field_by_name(response->descriptor, "entries")->id;
     response->n_unknown_fields = (unsigned)window.count;
-    response->unknown_fields = arena_alloc(screen->arena, window.count * sizeof *response->unknown_fields);
+    response->unknown_fields =
+        arena_alloc(screen->arena, window.count * sizeof *response->unknown_fields);
     Google__Protobuf__Timestamp time;
     Rankfeed__V1__Entry entry = {.achieve_time = &time};
     for (size_t i = 0; i < window.count; i++) {
@@ -77,7 +81,7 @@ void entries_set(const struct screen *screen, ProtobufCMessage *response, const 
         size_t size = (size_t)(put_entry(start + LENGTH_SIZE, &entry, rows[i].member.size) - start);
         start[0] = (uint8_t)((size - LENGTH_SIZE) | 0x80);
         start[1] = (uint8_t)((size - LENGTH_SIZE) >> 7);
-        response->unknown_fields[i] =
-            (ProtobufCMessageUnknownField){field, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, size, start};
+        response->unknown_fields[i] = (ProtobufCMessageUnknownField){
+            field, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, size, start};
     }
 }

@@ -91,7 +91,8 @@ static char *token_at(const struct screen *screen, const struct page *page, stru
     return page_token_write(screen->arena, BYTES_LIST(scope_of(screen)), &token);
 }
 
-const struct error *page_fill(const struct screen *screen, struct page *page, ProtobufCMessage *response) {
+const struct error *page_fill(const struct screen *screen, struct page *page,
+                              ProtobufCMessage *response) {
     /* An empty page is at one end of the list, and these lead back into it. */
     const struct row before_all = {.member = BYTES("")};
     const struct row after_all = {{UINT64_MAX, UINT64_MAX, UINT64_MAX}, BYTES("")};

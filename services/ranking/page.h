@@ -20,4 +20,5 @@ const struct error *page_locate(const struct screen *screen,
                                 struct page *page);
 
 /* Fills in the page's tokens, and the response's entries. */
-const struct error *page_fill(const struct screen *screen, struct page *page, ProtobufCMessage *response);
+const struct error *page_fill(const struct screen *screen, struct page *page,
+                              ProtobufCMessage *response);

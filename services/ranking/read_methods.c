@@ -96,8 +96,7 @@ const struct error *list_entries(struct rpc_call *call) {
     response->previous_page_token = page.previous_token;
     response->view = screen_view(&screen);
     if (*request->viewer_id && screen.named[0].exists) {
-        response->viewer_entry =
-            entry_new(&screen, &screen.named[0].row, screen.named[0].position);
+        response->viewer_entry = entry_new(&screen, &screen.named[0].row, screen.named[0].position);
     }
     return NULL;
 }

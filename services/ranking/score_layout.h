@@ -14,9 +14,7 @@
 
 #include "ranking/scores.h"
 
-enum {
-    MEMBERS_PER_CELL = 32
-};
+enum { MEMBERS_PER_CELL = 32 };
 
 struct partition {
     struct scores *scores;

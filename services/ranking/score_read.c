@@ -3,9 +3,7 @@
  * replica last looked, which is checked afterwards. */
 #include "ranking/score_layout.h"
 
-enum {
-    CELLS_PER_SCAN_PAGE = 256
-};
+enum { CELLS_PER_SCAN_PAGE = 256 };
 
 struct lookup {
     struct live_row *live;

@@ -14,7 +14,7 @@ enum {
     MOST_WRITES_PER_SCRIPT = 256,
     MOST_SPLITS_PER_SCRIPT = 16,
     MOST_CELLS = 1 << 24, /* A stored score keeps that much of its member's hash. */
-    HEADER_SIZE = 16, /* Up to the letters. */
+    HEADER_SIZE = 16,     /* Up to the letters. */
 };
 
 /* What write.lua says about each write, unless it gives a new stored score. */
@@ -52,8 +52,7 @@ static struct batch send_batch(struct partition *partition, struct arena *arena)
         const struct score_write *write = link->data;
         keys[1 + i] = cell_key(arena, partition, cell_of(write->member_hash, partition->cells));
         arguments[1 + 2 * i] = write->member;
-        arguments[2 + 2 * i] =
-            score_encode(arena, write->member_hash, write->standing);
+        arguments[2 + 2 * i] = score_encode(arena, write->member_hash, write->standing);
         operations[i] = (char)write->operation;
         if (write->request_id.size > 0) {
             operations[i] = g_ascii_toupper(operations[i]);
@@ -129,9 +128,8 @@ static int64_t write_batch(struct partition *partition, struct arena *arena) {
     }
     for (size_t i = 0; i < batch.count; i++) {
         struct score_write *write = g_queue_pop_head_link(&partition->writes)->data;
-        settle(write,
-               read_outcome(partition->scores, write, batch.arguments[2 + 2 * i],
-                            reply_at(reply, 1 + 2 * i), reply_at(reply, 2 + 2 * i)));
+        settle(write, read_outcome(partition->scores, write, batch.arguments[2 + 2 * i],
+                                   reply_at(reply, 1 + 2 * i), reply_at(reply, 2 + 2 * i)));
     }
     return reply_at(reply, 0)->integer;
 }

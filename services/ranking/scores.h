@@ -6,9 +6,7 @@
 #include "redis/redis.h"
 
 /* The same for every board, so that a member is in the same partition of each. */
-enum {
-    SCORE_PARTITIONS = 16
-};
+enum { SCORE_PARTITIONS = 16 };
 
 struct scores;
 

@@ -5,9 +5,7 @@
 #include "snapshot/writer.h"
 
 /* While one round's chunks travel to Redis, the next round is encoded off the loop. */
-enum {
-    CHUNKS_PER_ROUND = 16
-};
+enum { CHUNKS_PER_ROUND = 16 };
 
 struct build {
     struct ledger ledger;

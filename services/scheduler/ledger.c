@@ -9,9 +9,7 @@
 #include "publish.lua.h"
 #include "reserve.lua.h"
 
-enum {
-    CHUNKS_PER_REMOVAL = 64
-};
+enum { CHUNKS_PER_REMOVAL = 64 };
 
 static const int64_t builder_silence_ms = 30 * SECOND_MS;
 static const int64_t reader_grace_ms = 5 * SECOND_MS;

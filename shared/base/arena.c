@@ -11,13 +11,9 @@ enum {
 
 /* AddressSanitizer sees an overrun only at the end of a heap block. */
 #ifdef __SANITIZE_ADDRESS__
-enum {
-    SHARE_BLOCKS = 0
-};
+enum { SHARE_BLOCKS = 0 };
 #else
-enum {
-    SHARE_BLOCKS = 1
-};
+enum { SHARE_BLOCKS = 1 };
 #endif
 
 struct block {

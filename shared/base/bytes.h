@@ -72,9 +72,7 @@ struct bytes bytes_decimal(struct arena *arena, uint64_t number);
 
 struct bytes bytes_of_number(struct arena *arena, uint64_t number, size_t width);
 
-enum {
-    BYTES_DECIMAL_MAX = 20
-};
+enum { BYTES_DECIMAL_MAX = 20 };
 
 /* Writes at most BYTES_DECIMAL_MAX digits and returns their end. */
 char *bytes_put_decimal(char *out, uint64_t number);

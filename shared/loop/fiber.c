@@ -5,9 +5,7 @@
 #include <event2/event.h>
 #include <glib.h>
 
-enum {
-    MOST_IDLE_FIBERS = 256
-};
+enum { MOST_IDLE_FIBERS = 256 };
 
 struct fiber {
     struct stack *stack;
@@ -93,6 +91,10 @@ static void retire(struct fiber *fiber) {
     fiber->next = fibers.idle;
     fibers.idle = fiber;
     fibers.idle_count++;
+}
+
+bool fiber_any_ready(void) {
+    return fibers.first_ready != NULL;
 }
 
 void fiber_run_ready(void) {

@@ -46,5 +46,6 @@ const struct error *latch_wait_for(struct latch *latch, int64_t ms);
 void latch_wait_out(struct latch *latch);
 
 /* For the loop. */
+bool fiber_any_ready(void);
 void fiber_run_ready(void);
 void fiber_free_idle(void);

@@ -15,6 +15,7 @@ struct task_queue {
 
 static struct {
     struct event_base *events;
+    struct loop_source source;
     struct task_queue deferred;
     GThreadPool *workers;
 
@@ -23,11 +24,10 @@ static struct {
     int doorbell;
 } loop;
 
-static void queue_append(struct task_queue *queue, struct loop_task *chain) {
-    *(queue->first ? &queue->last->next : &queue->first) = chain;
-    for (queue->last = chain; queue->last->next;) {
-        queue->last = queue->last->next;
-    }
+static void queue_append(struct task_queue *queue, struct loop_task *task) {
+    task->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = task;
+    queue->last = task;
 }
 
 static void run_tasks(struct loop_task *task) {
@@ -42,15 +42,18 @@ struct event_base *loop_events(void) {
     return loop.events;
 }
 
+void loop_set_source(struct loop_source source) {
+    loop.source = source;
+}
+
 void loop_defer(struct loop_task *task) {
-    task->next = NULL;
     queue_append(&loop.deferred, task);
 }
 
-void loop_post(struct loop_task *first) {
+void loop_post(struct loop_task *task) {
     g_mutex_lock(&loop.posted_lock);
     bool already_rung = loop.posted.first != NULL;
-    queue_append(&loop.posted, first);
+    queue_append(&loop.posted, task);
     g_mutex_unlock(&loop.posted_lock);
     if (!already_rung) {
         eventfd_write(loop.doorbell, 1);
@@ -105,7 +108,21 @@ static void run_program(void *context) {
     program->done = true;
 }
 
-static void finish_turn(void) {
+static void take_events(void) {
+    event_base_loop(loop.events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+    if (loop.source.poll) {
+        loop.source.poll();
+    }
+    if (!fiber_any_ready() && !loop.deferred.first) {
+        if (loop.source.before_sleep) {
+            loop.source.before_sleep();
+        }
+        event_base_loop(loop.events, EVLOOP_ONCE);
+    }
+}
+
+static void take_turn(void) {
+    take_events();
     fiber_run_ready();
     while (loop.deferred.first) {
         run_tasks(g_steal_pointer(&loop.deferred.first));
@@ -124,8 +141,8 @@ int loop_run(int (*main)(void *context), void *context) {
 
     struct program program = {.main = main, .context = context};
     fiber_spawn(run_program, &program);
-    for (finish_turn(); !program.done; finish_turn()) {
-        event_base_loop(loop.events, EVLOOP_ONCE);
+    while (!program.done) {
+        take_turn();
     }
 
     g_thread_pool_free(loop.workers, FALSE, TRUE);

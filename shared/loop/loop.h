@@ -20,11 +20,19 @@ int loop_run(int (*main)(void *context), void *context);
 
 struct event_base *loop_events(void);
 
+/* Events that have no descriptor to wait on. */
+struct loop_source {
+    void (*poll)(void);
+    void (*before_sleep)(void); /* Must see to it that the next event comes by loop_post. */
+};
+
+void loop_set_source(struct loop_source source);
+
 /* Runs `task` once no fiber is runnable. */
 void loop_defer(struct loop_task *task);
 
-/* From any thread: runs `first`, and the tasks chained to it by `next`, on the loop. */
-void loop_post(struct loop_task *first);
+/* From any thread: runs `task` on the loop. */
+void loop_post(struct loop_task *task);
 
 /* Waits, even if cancelled, until the tasks deferred or posted so far have run. */
 void loop_finish_turn(void);

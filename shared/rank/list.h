@@ -7,9 +7,7 @@
 #include "base/error.h"
 #include "rank/row.h"
 
-enum {
-    UNRANKED = -1
-};
+enum { UNRANKED = -1 };
 
 struct placed_row {
     struct row row;

@@ -1,9 +1,7 @@
 /* Commands into their wire form, and Redis's errors into ours. */
 #include "redis/connection.h"
 
-enum {
-    LONGEST_FRAMING = 1 + BYTES_DECIMAL_MAX + 2 + 2
-};
+enum { LONGEST_FRAMING = 1 + BYTES_DECIMAL_MAX + 2 + 2 };
 
 static const struct reply nil;
 

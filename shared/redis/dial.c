@@ -8,9 +8,7 @@
 #include <glib.h>
 #include <hiredis/hiredis.h>
 
-enum {
-    USUAL_PORT = 6379
-};
+enum { USUAL_PORT = 6379 };
 
 /* Of all that Rankfeed stores. A program refuses any other. */
 static const char stored_format[] = "1";

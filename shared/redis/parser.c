@@ -4,9 +4,7 @@
 #include <hiredis/hiredis.h>
 
 /* After each reply hiredis moves the rest of its buffer to the front, so it is fed in sips. */
-enum {
-    SIP_SIZE = 8 * 1024
-};
+enum { SIP_SIZE = 8 * 1024 };
 
 #if HIREDIS_MAJOR >= 1
 typedef size_t element_count;

@@ -16,7 +16,7 @@ struct call *call_new(const struct route *route) {
 
 void call_release(void *context) {
     struct call *call = context;
-    if (atomic_fetch_sub(&call->references, 1) > 1) {
+    if (--call->references > 0) {
         return;
     }
     grpc_metadata_array_destroy(&call->headers);
@@ -96,8 +96,7 @@ static void finish(struct call *call, const struct error *error) {
     if (!call->watched) {
         ops[count++] = close_op(call);
     }
-    call->finished =
-        (struct completion){.task = {.run = call_release, .context = call}, .skip_loop = true};
+    call->finished.task = (struct loop_task){.run = call_release, .context = call};
     queue_start_batch(call->grpc, ops, count, &call->finished);
 }
 

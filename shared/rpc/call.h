@@ -5,8 +5,6 @@
 #include "rpc/queue.h"
 #include "rpc/server.h"
 
-#include <stdatomic.h>
-
 /* A method as the server offers it. Without a handler, it stands for every unknown method. */
 struct route {
     struct rpc_server *server;
@@ -19,7 +17,7 @@ struct route {
 struct call {
     struct rpc_call public;
     const struct route *route;
-    atomic_int references; /* The handler's, and one for each batch in flight. */
+    int references; /* The handler's, and one for each batch in flight. */
     struct fiber *fiber;
 
     /* Filled in by gRPC on acceptance. */

@@ -6,9 +6,7 @@
 
 #include <glib.h>
 
-enum {
-    WATCH_INTERVAL_MS = 200
-};
+enum { WATCH_INTERVAL_MS = 200 };
 
 #define STATUS(name) GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__##name
 

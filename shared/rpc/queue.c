@@ -1,3 +1,6 @@
+/* The queue has no descriptor to wait on, and gRPC's I/O advances only while a thread is in it. So
+ * a busy loop polls it each turn, which keeps all the work on one thread. When the loop is about to
+ * sleep, a lookout thread waits in the queue instead, and wakes it with the first completion. */
 #include "rpc/queue.h"
 
 #include "base/log.h"
@@ -6,57 +9,71 @@
 
 #include <glib.h>
 #include <grpc/support/log.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <unistd.h>
 
-enum {
-    MOST_PER_HAND_OFF = 128
-};
+enum { MOST_PER_TURN = 256 };
 
-static grpc_completion_queue *queue;
+static struct {
+    grpc_completion_queue *completions;
+    GThread *lookout;
+    sem_t lookout_wanted;
+    atomic_bool lookout_posted;
+} queue;
 
 grpc_completion_queue *queue_get(void) {
-    return queue;
+    return queue.completions;
 }
 
-/* Takes all that is ready before it wakes the loop, so that a turn serves many calls. */
-static bool hand_off_ready(void) {
-    struct loop_task *first = NULL;
-    struct loop_task **link = &first;
-    grpc_event event = {.type = GRPC_OP_COMPLETE};
-    for (size_t i = 0; i < MOST_PER_HAND_OFF; i++) {
-        gpr_timespec deadline =
-            first ? gpr_inf_past(GPR_CLOCK_MONOTONIC) : gpr_inf_future(GPR_CLOCK_MONOTONIC);
-        event = grpc_completion_queue_next(queue, deadline, NULL);
-        if (event.type != GRPC_OP_COMPLETE) {
-            break;
+/* NULL if the deadline passes, or the queue is shut down and empty. */
+static struct loop_task *next_task(gpr_timespec (*deadline)(gpr_clock_type clock)) {
+    grpc_event event = grpc_completion_queue_next(queue.completions, deadline(GPR_CLOCK_MONOTONIC), NULL);
+    if (event.type != GRPC_OP_COMPLETE) {
+        return NULL;
+    }
+    struct completion *completion = event.tag;
+    completion->ok = event.success;
+    return &completion->task;
+}
+
+static void run_ready(void) {
+    struct loop_task *task = NULL;
+    for (size_t i = 0; i < MOST_PER_TURN && (task = next_task(gpr_inf_past)); i++) {
+        task->run(task->context);
+    }
+}
+
+static void post_lookout(void) {
+    if (!atomic_exchange(&queue.lookout_posted, true)) {
+        sem_post(&queue.lookout_wanted);
+    }
+}
+
+static void *look_out(void *unused G_GNUC_UNUSED) {
+    for (;;) {
+        (void)TEMP_FAILURE_RETRY(sem_wait(&queue.lookout_wanted));
+        struct loop_task *task = next_task(gpr_inf_future);
+        if (!task) {
+            return NULL;
         }
-        struct completion *completion = event.tag;
-        completion->ok = event.success;
-        if (completion->skip_loop) {
-            completion->task.run(completion->task.context);
-        } else {
-            completion->task.next = NULL;
-            *link = &completion->task;
-            link = &completion->task.next;
-        }
+        queue.lookout_posted = false;
+        loop_post(task);
     }
-    if (first) {
-        loop_post(first);
-    }
-    return event.type != GRPC_QUEUE_SHUTDOWN;
 }
 
-static void *pump(void *unused G_GNUC_UNUSED) {
-    while (hand_off_ready()) {
+static void stop(void *unused G_GNUC_UNUSED) {
+    loop_set_source((struct loop_source){0});
+    grpc_completion_queue_shutdown(queue.completions);
+    /* The last completions let go of gRPC's objects. The lookout may hold one of them. */
+    for (struct loop_task *task = NULL; (task = next_task(gpr_inf_future));) {
+        task->run(task->context);
     }
-    return NULL;
-}
-
-static void stop(void *pump_thread) {
-    grpc_completion_queue_shutdown(queue);
-    g_thread_join(pump_thread);
-    /* The loop has yet to run the last completions, and they let go of gRPC's objects. */
+    sem_post(&queue.lookout_wanted);
+    g_thread_join(queue.lookout);
     loop_finish_turn();
-    grpc_completion_queue_destroy(queue);
+    sem_destroy(&queue.lookout_wanted);
+    grpc_completion_queue_destroy(queue.completions);
     grpc_shutdown_blocking();
 }
 
@@ -73,8 +90,11 @@ static void log_for_grpc(gpr_log_func_args *entry) {
 void rpc_init(struct arena *arena) {
     route_grpc_logs();
     grpc_init();
-    queue = grpc_completion_queue_create_for_next(NULL);
-    arena_defer(arena, stop, g_thread_new("rpc-queue", pump, NULL));
+    queue.completions = grpc_completion_queue_create_for_next(NULL);
+    sem_init(&queue.lookout_wanted, 0, 0);
+    queue.lookout = g_thread_new("rpc-lookout", look_out, NULL);
+    loop_set_source((struct loop_source){.poll = run_ready, .before_sleep = post_lookout});
+    arena_defer(arena, stop, NULL);
 }
 
 void queue_start_batch(grpc_call *call, const grpc_op *ops, size_t count,

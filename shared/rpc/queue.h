@@ -1,5 +1,4 @@
-/* The completion queue. It has no descriptor to poll, so one thread waits in it and hands
- * completions to the loop. Private to this directory. */
+/* gRPC's completion queue, as a source of the loop's events. Private to this directory. */
 #pragma once
 
 #include "base/error.h"
@@ -11,7 +10,6 @@
 struct completion {
     struct loop_task task;
     bool ok;
-    bool skip_loop; /* Runs the task on the queue's thread: for one that only frees memory. */
 };
 
 grpc_completion_queue *queue_get(void);

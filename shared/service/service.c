@@ -12,9 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    EXIT_USAGE = 2
-};
+enum { EXIT_USAGE = 2 };
 
 struct launch {
     char **argv;

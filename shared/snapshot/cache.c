@@ -4,9 +4,7 @@
 #include "snapshot/cache.h"
 
 /* How many blocks one caller pins, and so loads, at a time. */
-enum {
-    WINDOW = 64
-};
+enum { WINDOW = 64 };
 
 struct cache {
     struct redis *redis;

@@ -1,8 +1,6 @@
 #include "snapshot/index.h"
 
-enum {
-    PAGE_SLOTS = 128
-};
+enum { PAGE_SLOTS = 128 };
 
 uint32_t index_hash(const Base *base, struct bytes member) {
     return (uint32_t)bytes_hash(member, base->id);

@@ -8,9 +8,7 @@
 
 /* A replica serves a manifest for this long after asking for it. So once this long has passed
  * since a swap, every replica serves the new one. */
-enum {
-    MANIFEST_LEASE_MS = 50
-};
+enum { MANIFEST_LEASE_MS = 50 };
 
 /* A key in the slot of the board's manifest. */
 struct bytes manifest_key(struct arena *arena, uint64_t incarnation, const char *name);

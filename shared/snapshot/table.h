@@ -9,9 +9,7 @@
 
 #include <glib.h>
 
-enum {
-    TABLE_MOST_COLUMNS = 4
-};
+enum { TABLE_MOST_COLUMNS = 4 };
 
 struct table {
     size_t count;

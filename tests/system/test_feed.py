@@ -90,7 +90,7 @@ def test_a_lost_inbox_loses_nothing(stack, feed, users, loss):
     settle(feed)
     (inbox,) = stack.redis.keys(f"*inbox:{reader}")
     client = stack.redis.client
-    client.delete(inbox) if loss == "deleted" else client.lset(inbox, 0, "junk")
+    client.delete(inbox) if loss == "deleted" else client.lset(inbox, 1, "junk")
     post(feed, a, 24)
     feed.Follow(user_id=reader, target_id=b)
     settle(feed)

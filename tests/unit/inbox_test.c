@@ -3,11 +3,7 @@
 
 #include <glib.h>
 
-enum {
-    FRIEND = 1,
-    OTHER_FRIEND = 2,
-    STRANGER = 3
-};
+enum { FRIEND = 1, OTHER_FRIEND = 2, STRANGER = 3 };
 
 static struct inbox empty_inbox(void) {
     static uint64_t friends[] = {FRIEND, OTHER_FRIEND};
@@ -20,11 +16,11 @@ static struct bytes post(uint64_t stamp, uint64_t author) {
 
 /* As if the inbox were saved, these were appended, and it were read and compacted. */
 static void receive(struct inbox *inbox, size_t size, struct bytes_list elements) {
-    struct reply list = {.type = REPLY_ARRAY, .count = (uint32_t)elements.count + 1};
+    struct reply list = {.type = REPLY_ARRAY, .count = (uint32_t)elements.count + INBOX_FIXED_ELEMENTS};
     list.items = ARENA_NEW(test_arena(), struct reply, list.count);
-    list.items[0].text = inbox_encode(test_arena(), inbox);
+    list.items[1].text = inbox_encode(test_arena(), inbox);
     for (size_t i = 0; i < elements.count; i++) {
-        list.items[i + 1].text = elements.items[i];
+        list.items[INBOX_FIXED_ELEMENTS + i].text = elements.items[i];
     }
     CU_ASSERT(inbox_parse(test_arena(), &list, inbox));
     inbox_compact(test_arena(), inbox, size);

@@ -6,9 +6,7 @@
 
 #include <stdlib.h>
 
-enum {
-    PAGE_ROWS = 3000
-};
+enum { PAGE_ROWS = 3000 };
 
 struct row test_row(int64_t score, int64_t subscore, int64_t time_ms, const char *member) {
     return row_make((struct directions){0}, (struct standing){score, subscore, time_ms},

@@ -30,9 +30,7 @@ static void a_window_is_centred_and_slides(void) {
     }
 }
 
-enum {
-    MEMBERS = 24
-};
+enum { MEMBERS = 24 };
 
 static void change_at_random(struct live_row *member, GRand *random) {
     member->exists = g_rand_int_range(random, 0, 4) > 0;

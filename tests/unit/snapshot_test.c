@@ -2,13 +2,7 @@
 #include "snapshot/index.h"
 #include "suites.h"
 
-enum shape {
-    SKEWED,
-    ALL_TIED,
-    EXTREME,
-    ALREADY_SORTED,
-    SHAPES
-};
+enum shape { SKEWED, ALL_TIED, EXTREME, ALREADY_SORTED, SHAPES };
 
 static int64_t any_int64(GRand *random) {
     uint64_t bits = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
