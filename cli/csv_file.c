@@ -130,8 +130,9 @@ static void parse(struct reader *reader, struct bytes input, gzFile rest, char *
     csv_set_delim(&parser, (unsigned char)reader->row.delimiter);
     csv_set_space_func(&parser, is_padding);
     csv_set_blk_size(&parser, READ_SIZE);
-    g_autoptr(GString) first = reader->cells[0] = g_string_new(NULL);
-    g_autoptr(GString) second = reader->cells[1] = g_string_new(NULL);
+    for (size_t i = 0; i < CSV_COLUMNS; i++) {
+        reader->cells[i] = g_string_new(NULL);
+    }
     reader->row.line = 1;
 
     while (input.size > 0 && !reader->error) {
@@ -151,6 +152,9 @@ static void parse(struct reader *reader, struct bytes input, gzFile rest, char *
         fail(reader, "a quotation mark is not closed");
     }
     csv_free(&parser);
+    for (size_t i = 0; i < CSV_COLUMNS; i++) {
+        g_string_free(reader->cells[i], TRUE);
+    }
 }
 
 static const struct error *no_header(const struct reader *reader, struct bytes head) {

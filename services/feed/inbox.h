@@ -18,9 +18,9 @@ enum { INBOX_FIXED_ELEMENTS = 2 };
 
 struct inbox {
     struct bytes generation;
-    int64_t renewed_ms;  /* When a reader last put off its expiry. */
-    bool complete;       /* It covers exactly the reader and those the reader follows. */
-    struct ref floor;    /* The newest post evicted, not the oldest kept: they come out of order. */
+    int64_t renewed_ms; /* When a reader last put off its expiry. */
+    bool complete;      /* It covers exactly the reader and those the reader follows. */
+    struct ref floor;   /* The newest post evicted, not the oldest kept: they come out of order. */
     struct author_set authors;
 
     struct bytes packed;

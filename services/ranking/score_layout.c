@@ -61,7 +61,7 @@ const struct error *partition_take_state(struct partition *partition, struct red
 }
 
 uint32_t cell_of(uint64_t hash, uint32_t cells) {
-    uint32_t half = UINT32_C(1) << g_bit_nth_msf(cells, -1);
+    uint32_t half = UINT32_C(1) << (31 - __builtin_clz(cells));
     uint32_t cell = (uint32_t)hash & (2 * half - 1);
     return cell < cells ? cell : cell - half;
 }

@@ -57,7 +57,8 @@ static void park(struct latch *latch, bool interruptible) {
 }
 
 static void run_jobs(void) {
-    for (struct fiber *fiber = fibers.current;;) {
+    for (;;) {
+        struct fiber *fiber = fibers.current;
         fiber->run(fiber->context);
         fiber->run = NULL;
         stack_leave(fiber->stack);

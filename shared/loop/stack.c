@@ -6,17 +6,18 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <sanitizer/asan_interface.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
+#define ANNOUNCE_SWITCH __sanitizer_start_switch_fiber
+#define CONFIRM_SWITCH __sanitizer_finish_switch_fiber
 #else
-#define __sanitizer_start_switch_fiber(saved, bottom, size) ((void)(saved))
-#define __sanitizer_finish_switch_fiber(saved, bottom, size) ((void)(saved))
-#define __asan_unpoison_memory_region(memory, size)
+#define ANNOUNCE_SWITCH(saved, bottom, size) ((void)(saved))
+#define CONFIRM_SWITCH(saved, bottom, size) ((void)(saved))
 #endif
 
 enum {
@@ -41,7 +42,7 @@ struct stack {
 static struct stack *starting;
 
 static void begin(void) {
-    __sanitizer_finish_switch_fiber(NULL, &starting->caller_bottom, &starting->caller_size);
+    CONFIRM_SWITCH(NULL, &starting->caller_bottom, &starting->caller_size);
     starting->entry();
 }
 
@@ -68,7 +69,7 @@ struct stack *stack_new(void (*entry)(void)) {
 }
 
 void stack_free(struct stack *stack) {
-    __asan_unpoison_memory_region(stack->bottom, STACK_SIZE);
+    ASAN_UNPOISON_MEMORY_REGION(stack->bottom, STACK_SIZE);
     munmap(stack->bottom - GUARD_SIZE, GUARD_SIZE + STACK_SIZE);
     g_free(stack);
 }
@@ -76,20 +77,19 @@ void stack_free(struct stack *stack) {
 void stack_enter(struct stack *stack) {
     static void *saved;
     if (sigsetjmp(stack->caller, 0) == 0) {
-        __sanitizer_start_switch_fiber(&saved, stack->bottom, STACK_SIZE);
+        ANNOUNCE_SWITCH(&saved, stack->bottom, STACK_SIZE);
         if (!stack->started) {
             start(stack);
         }
         siglongjmp(stack->own, 1);
     }
-    __sanitizer_finish_switch_fiber(saved, NULL, NULL);
+    CONFIRM_SWITCH(saved, NULL, NULL);
 }
 
 void stack_leave(struct stack *stack) {
     if (sigsetjmp(stack->own, 0) == 0) {
-        __sanitizer_start_switch_fiber(&stack->sanitizer_state, stack->caller_bottom,
-                                       stack->caller_size);
+        ANNOUNCE_SWITCH(&stack->sanitizer_state, stack->caller_bottom, stack->caller_size);
         siglongjmp(stack->caller, 1);
     }
-    __sanitizer_finish_switch_fiber(stack->sanitizer_state, NULL, NULL);
+    CONFIRM_SWITCH(stack->sanitizer_state, NULL, NULL);
 }

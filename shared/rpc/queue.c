@@ -28,7 +28,8 @@ grpc_completion_queue *queue_get(void) {
 
 /* NULL if the deadline passes, or the queue is shut down and empty. */
 static struct loop_task *next_task(gpr_timespec (*deadline)(gpr_clock_type clock)) {
-    grpc_event event = grpc_completion_queue_next(queue.completions, deadline(GPR_CLOCK_MONOTONIC), NULL);
+    grpc_event event =
+        grpc_completion_queue_next(queue.completions, deadline(GPR_CLOCK_MONOTONIC), NULL);
     if (event.type != GRPC_OP_COMPLETE) {
         return NULL;
     }

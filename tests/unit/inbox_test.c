@@ -16,7 +16,8 @@ static struct bytes post(uint64_t stamp, uint64_t author) {
 
 /* As if the inbox were saved, these were appended, and it were read and compacted. */
 static void receive(struct inbox *inbox, size_t size, struct bytes_list elements) {
-    struct reply list = {.type = REPLY_ARRAY, .count = (uint32_t)elements.count + INBOX_FIXED_ELEMENTS};
+    struct reply list = {.type = REPLY_ARRAY,
+                         .count = (uint32_t)elements.count + INBOX_FIXED_ELEMENTS};
     list.items = ARENA_NEW(test_arena(), struct reply, list.count);
     list.items[1].text = inbox_encode(test_arena(), inbox);
     for (size_t i = 0; i < elements.count; i++) {
