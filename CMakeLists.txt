@@ -41,6 +41,11 @@ generate_messages(MESSAGE_SOURCES c pb-c ${SERVED_PROTOS}
   google/protobuf/any.proto google/protobuf/descriptor.proto google/protobuf/duration.proto
   google/protobuf/timestamp.proto)
 generate_messages(MESSAGE_SOURCES nanopb pb rankfeed/store/v1/records.proto)
+
+# Older clients know reflection as v1alpha, which differs only in its name.
+file(READ proto/grpc/reflection/v1/reflection.proto REFLECTION)
+string(REPLACE "reflection.v1;" "reflection.v1alpha;" REFLECTION "${REFLECTION}")
+file(CONFIGURE OUTPUT "${GENERATED}/grpc/reflection/v1alpha/reflection.proto" CONTENT "${REFLECTION}")
 run_protoc(OUTPUT "${GENERATED}/descriptors.bin"
   ARGUMENTS --include_imports --include_source_info "-o${GENERATED}/descriptors.bin"
             ${SERVED_PROTOS} grpc/reflection/v1alpha/reflection.proto)

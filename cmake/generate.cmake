@@ -1,12 +1,11 @@
 # Code that the build generates: protobuf messages, and files embedded as headers.
 find_program(PROTOC protoc REQUIRED)
 find_path(PROTOBUF_PROTOS google/protobuf/timestamp.proto REQUIRED)
-find_path(GRPC_PROTOS grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
 
 set(GENERATED "${CMAKE_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${GENERATED}")
 file(GLOB_RECURSE OWN_PROTO_FILES CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/proto/*")
-set(PROTOC_COMMAND "${PROTOC}" -I. "-I${GRPC_PROTOS}" "-I${PROTOBUF_PROTOS}")
+set(PROTOC_COMMAND "${PROTOC}" -I. "-I${GENERATED}" "-I${PROTOBUF_PROTOS}")
 
 function(run_protoc)
   cmake_parse_arguments(ARG "" "" "OUTPUT;ARGUMENTS" ${ARGN})

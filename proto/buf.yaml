@@ -3,5 +3,6 @@ lint:
   use:
     - STANDARD
   ignore:
-    # These names are Google's.
+    # These names are fixed by gRPC.
     - google
+    - grpc
