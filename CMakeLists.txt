@@ -17,6 +17,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   grpc gpr libprotobuf-c hiredis libevent_core glib-2.0>=2.72 libxxhash)
 find_library(NANOPB protobuf-nanopb REQUIRED)
+find_path(NANOPB_HEADERS pb_decode.h PATH_SUFFIXES nanopb REQUIRED)
 
 if(RANKFEED_SANITIZE)
   set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -50,7 +51,7 @@ run_protoc(OUTPUT "${GENERATED}/descriptors.bin"
   ARGUMENTS --include_imports --include_source_info "-o${GENERATED}/descriptors.bin"
             ${SERVED_PROTOS} grpc/reflection/v1alpha/reflection.proto)
 add_library(messages STATIC ${MESSAGE_SOURCES})
-target_include_directories(messages SYSTEM PUBLIC "${GENERATED}")
+target_include_directories(messages SYSTEM PUBLIC "${GENERATED}" "${NANOPB_HEADERS}")
 target_link_libraries(messages PUBLIC PkgConfig::LIBRARIES "${NANOPB}")
 
 # From here on the code is our own.
