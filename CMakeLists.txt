@@ -15,7 +15,7 @@ add_compile_definitions(_GNU_SOURCE)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  grpc gpr libprotobuf-c hiredis libevent_core glib-2.0>=2.72 libxxhash)
+  grpc>=29 gpr libprotobuf-c hiredis libevent_core glib-2.0>=2.72 libxxhash)
 find_library(NANOPB protobuf-nanopb REQUIRED)
 find_path(NANOPB_HEADERS pb_decode.h PATH_SUFFIXES nanopb REQUIRED)
 
@@ -55,8 +55,12 @@ target_include_directories(messages SYSTEM PUBLIC "${GENERATED}" "${NANOPB_HEADE
 target_link_libraries(messages PUBLIC PkgConfig::LIBRARIES "${NANOPB}")
 
 # From here on the code is our own.
-add_compile_options(-Wall -Wextra -Werror -Wshadow -Wconversion -Wvla -Wformat=2
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2
   -Wstrict-prototypes -Wmissing-prototypes)
+if(RANKFEED_TESTS)
+  # Only here, so that a newer compiler's new warning does not stop a user's build.
+  add_compile_options(-Werror)
+endif()
 
 # A static library of the directories' C and Lua files, less any main.c.
 function(add_directory_library name)

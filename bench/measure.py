@@ -62,7 +62,9 @@ def run_both(sides: tuple[Side, Side], load: Load, seed: int) -> Round:
     return samples[0], samples[1]
 
 
-def verdict(ratio: float, target: float) -> str:
+def verdict(ratio: float, target: float | None) -> str:
+    if target is None:
+        return f"{ratio:.2f}×"
     return f"{ratio:.2f}× ({target:g}×, {'met' if ratio >= target else 'missed'})"
 
 
@@ -97,7 +99,7 @@ class Report:
         self._add(self.costs, cells)
 
     def add_other(
-        self, name: str, unit: str, rounds: list[tuple[float, float]], target: float
+        self, name: str, unit: str, rounds: list[tuple[float, float]], target: float | None
     ) -> None:
         figures = [f"{median(r[i] for r in rounds):.1f} {unit}" for i in (0, 1)]
         ratio = median(recipe / ours for ours, recipe in rounds)

@@ -66,9 +66,12 @@ def time_build(bench: Bench, members: int) -> None:
         ours, copy = run_both(
             bench.sides, Load("build", "scheduler", members, 1), bench.next_seed()
         )
-        rounds.append((ours.seconds, copy.seconds))
+        rounds.append((ours, copy))
         recipe.redis("DEL", "copy")
-    bench.report.add_other("Full snapshot, wall time", "s", rounds, 4)
+    seconds = [(ours.seconds, copy.seconds) for ours, copy in rounds]
+    bench.report.add_other("Full snapshot, wall time", "s", seconds, 4)
+    seconds = [(ours.total_us / 1e6, copy.total_us / 1e6) for ours, copy in rounds]
+    bench.report.add_other("Full snapshot, total CPU", "s", seconds, None)
 
 
 def used_memory(bench: Bench) -> list[int]:
@@ -92,7 +95,11 @@ def time_ranking(bench: Bench, members: int) -> None:
     bench.compare(
         "`GetRanks`, each of 100 members", Load("ranks", "ranking", members, 4000, 100), (4, 2)
     )
-    bench.compare("`SubmitScore` with rank", Load("submit", "ranking", members, 100_000), (3, 1.3))
+    bench.compare(
+        "`SubmitScore` with rank, between refreshes",
+        Load("submit", "ranking", members, 100_000),
+        (3, 1.3),
+    )
     bench.compare(
         "The same, each in batches of 100", Load("batch", "ranking", members, 3000, 100), (3, 2)
     )
@@ -131,11 +138,17 @@ def time_feed(bench: Bench, readers: int) -> None:
     reads: list[Round] = []
     for _ in range(bench.rounds):
         deliveries.append(run_both(bench.sides, push, bench.next_seed()))
+        run_both(bench.sides, Load("pushed-feed", "feed", readers, 100), bench.next_seed())
         # A few of the newest posts are by pull authors.
         run_both(bench.sides, replace(pull, calls=50), bench.next_seed())
         reads.append(run_both(bench.sides, read, bench.next_seed()))
     bench.report.add_cost("Delivery, for each follower", deliveries, (3, 2.5))
     bench.report.add_cost("`GetFeed`, 20 posts", reads, (2, 1.5))
+
+    # These few posts all fit in the replica's cache, which a large site's would not.
+    ours = bench.sides[0]
+    ours.feed = ours.start_service("rankfeed-feed", "--ranking", ours.ranking, "--post-cache-mb=0")
+    bench.compare("The same, with no post cache", Load("feed", "feed", readers, 50_000), (2, 1.5))
 
 
 def parse_arguments() -> argparse.Namespace:

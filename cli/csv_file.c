@@ -23,6 +23,8 @@ struct reader {
     const struct error *error;
 
     size_t header_width; /* 0 until the header is found. */
+    size_t header_filled_width;
+    size_t fullest_row_above; /* The most filled cells in a row above the header. */
     size_t positions[CSV_COLUMNS];
 
     /* The row being read. */
@@ -30,7 +32,8 @@ struct reader {
     GString *cells[CSV_COLUMNS];
     size_t matches[CSV_COLUMNS];
     size_t width;
-    size_t filled_width;
+    size_t filled_width; /* Up to the last cell that is not empty. */
+    size_t filled_cells;
     size_t lines_inside;
     bool after_carriage_return;
 };
@@ -48,7 +51,15 @@ static void fail(struct reader *reader, const char *what) {
     }
 }
 
+static struct bytes without_byte_order_mark(struct bytes text) {
+    const struct bytes mark = BYTES("\xef\xbb\xbf");
+    bool marked = text.size >= mark.size && memcmp(text.data, mark.data, mark.size) == 0;
+    return bytes_after(text, marked ? mark.size : 0);
+}
+
 static bool is_name(struct bytes cell, const char *name) {
+    /* Files that were joined end to end have one before each header. */
+    cell = without_byte_order_mark(cell);
     if (cell.size < strlen(name) || g_ascii_tolower(cell.data[0]) != g_ascii_tolower(name[0])) {
         return false;
     }
@@ -72,16 +83,30 @@ static void on_cell(void *data, size_t size, void *context) {
     }
     reader->width++;
     reader->filled_width = size ? reader->width : reader->filled_width;
+    reader->filled_cells += size > 0;
 }
 
 static void take_header(struct reader *reader) {
-    if (reader->matches[0] > 0 && reader->matches[1] > 0) {
-        reader->header_width = reader->filled_width;
-        if (reader->matches[0] > 1 || reader->matches[1] > 1) {
-            fail(reader, arena_printf(reader->arena, "two columns are named %s",
-                                      reader->names[reader->matches[1] > 1]));
-        }
+    if (reader->matches[0] == 0 || reader->matches[1] == 0) {
+        reader->fullest_row_above = MAX(reader->fullest_row_above, reader->filled_cells);
+        return;
     }
+    reader->header_width = reader->width;
+    reader->header_filled_width = reader->filled_width;
+    if (reader->matches[0] > 1 || reader->matches[1] > 1) {
+        fail(reader, arena_printf(reader->arena, "two columns are named %s",
+                                  reader->names[reader->matches[1] > 1]));
+    } else if (reader->fullest_row_above >= reader->filled_cells) {
+        fail(reader, "the header is here, but a row above it looks like data; move or remove it");
+    }
+}
+
+/* With a cell too many or too few, there is no telling which of the others have shifted. */
+static bool fits_header(const struct reader *reader) {
+    if (reader->header_filled_width == CSV_COLUMNS) {
+        return reader->filled_width <= CSV_COLUMNS;
+    }
+    return reader->width == reader->header_width;
 }
 
 static void take_row(struct reader *reader) {
@@ -89,9 +114,13 @@ static void take_row(struct reader *reader) {
     for (size_t i = 0; i < CSV_COLUMNS; i++) {
         cells[i] = (struct bytes){reader->cells[i]->str, reader->cells[i]->len};
     }
-    if (reader->filled_width > reader->header_width) {
-        fail(reader, "the row has more cells than the header; a value that contains the "
-                     "delimiter needs quotes");
+    if (!fits_header(reader)) {
+        fail(reader, reader->width < reader->header_width
+                         ? "the row has fewer cells than the header"
+                         : "the row has more cells than the header; a value that contains the "
+                           "delimiter needs quotes");
+    } else if (is_name(cells[0], reader->names[1]) && is_name(cells[1], reader->names[0])) {
+        fail(reader, "a second header has the columns in another order");
     } else if (!is_name(cells[0], reader->names[0]) || !is_name(cells[1], reader->names[1])) {
         size_t column = 0;
         const char *fault = reader->handler(reader->context, &reader->row, &column);
@@ -112,7 +141,7 @@ static void on_row(int terminator, void *context) {
     bool ends_crlf = reader->after_carriage_return && terminator == '\n' && reader->width == 0;
     reader->row.line += reader->lines_inside + !ends_crlf;
     reader->after_carriage_return = terminator == '\r';
-    reader->width = reader->filled_width = reader->lines_inside = 0;
+    reader->width = reader->filled_width = reader->filled_cells = reader->lines_inside = 0;
     for (size_t i = 0; i < CSV_COLUMNS; i++) {
         g_string_truncate(reader->cells[i], 0);
         reader->matches[i] = 0;
@@ -189,12 +218,8 @@ const struct error *csv_file_read(struct arena *arena, const char *path,
     }
     arena_defer(arena, close_file, file);
     char *buffer = arena_alloc(arena, READ_SIZE);
-    struct bytes head = {buffer, gzfread(buffer, 1, READ_SIZE, file)};
-    const struct bytes byte_order_mark = BYTES("\xef\xbb\xbf");
-    if (bytes_equal((struct bytes){buffer, MIN(head.size, byte_order_mark.size)},
-                    byte_order_mark)) {
-        head = bytes_after(head, byte_order_mark.size);
-    }
+    struct bytes head =
+        without_byte_order_mark((struct bytes){buffer, gzfread(buffer, 1, READ_SIZE, file)});
 
     struct reader reader = {
         .arena = arena, .path = piped ? "standard input" : path, .names = names};

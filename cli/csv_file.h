@@ -1,7 +1,7 @@
 /* Two named columns of a CSV file, which may be gzipped.
  *
  * The header is the first row that has both names, in any case, and it decides between commas,
- * semicolons and tabs. Rows above it, blank rows and other columns are passed over. */
+ * semicolons and tabs. A title above it, blank rows and other columns are passed over. */
 #pragma once
 
 #include "base/bytes.h"

@@ -11,6 +11,7 @@
 struct import {
     const char *columns[CSV_COLUMNS];
     int decimals;
+    uint64_t sum; /* Of the scores so far, wrapping. */
     struct upload *upload;
 };
 
@@ -25,11 +26,12 @@ static const struct error *check_file(struct cli *cli, struct import *import, co
                  : NULL;
 }
 
-/* Where cells are divided by semicolons, a point usually groups thousands. */
+/* Where commas do not divide the cells, they may be the decimal mark, and a point group thousands.
+ */
 static bool may_be_grouped(const struct csv_row *row) {
     const char *digits = row->cells[1].data + strspn(row->cells[1].data, "+-");
     size_t whole = strcspn(digits, ".");
-    return row->delimiter == ';' && digits[0] != '0' && whole >= 1 && whole <= 3 &&
+    return row->delimiter != ',' && digits[0] != '0' && whole >= 1 && whole <= 3 &&
            strlen(digits + whole) == strlen(".000");
 }
 
@@ -44,7 +46,12 @@ static const char *take_score(void *context, const struct csv_row *row, size_t *
     if (!fault && may_be_grouped(row)) {
         fault = "could be a fraction or thousands; save the file with commas and plain numbers";
     }
+    if (!fault && import->sum != 0 && (uint64_t)score.score == import->sum &&
+        g_regex_match_simple("^(grand )?(totals?|sum)$", score.id.data, G_REGEX_CASELESS, 0)) {
+        fault = "is the total of the rows above; remove that row";
+    }
     if (!fault) {
+        import->sum += (uint64_t)score.score;
         upload_add(import->upload, score);
     }
     return fault;

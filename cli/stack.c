@@ -152,6 +152,10 @@ static bool is_serving(struct cli *cli, enum peer peer) {
 
 static const struct error *start_service(struct stack *stack, enum peer peer) {
     struct cli *cli = stack->cli;
+    if (g_regex_match_simple(":0+$", cli->addresses[peer], 0, 0)) {
+        return error_new(cli->arena, REASON_INVALID_ARGUMENT, "%s needs a port other than 0",
+                         cli->addresses[peer]);
+    }
     if (is_serving(cli, peer)) {
         return error_new(cli->arena, REASON_INVALID_ARGUMENT, "something is already serving on %s",
                          cli->addresses[peer]);

@@ -27,6 +27,13 @@ static char *random_id(struct load *load, struct arena *arena, const char *prefi
     return numbered(arena, prefix, g_rand_int_range(load->random, 0, (gint32)load->population));
 }
 
+/* Each place in a batch draws from its own share of the members, so none comes twice. */
+static char *batch_member(struct load *load, struct arena *arena, int64_t place) {
+    int64_t share = load->population / BATCH_SIZE;
+    return numbered(arena,
+                    "player:", place * share + g_rand_int_range(load->random, 0, (gint32)share));
+}
+
 static const struct error *expect(struct arena *arena, bool right, const char *what) {
     return right ? NULL : error_new(arena, REASON_INTERNAL, "wrong reply: expected %s", what);
 }
@@ -77,10 +84,8 @@ static const struct error *list_top(struct load *load, struct arena *arena) {
 
 static const struct error *get_ranks(struct load *load, struct arena *arena) {
     char *members[BATCH_SIZE];
-    int64_t stride = load->population / BATCH_SIZE;
     for (int64_t i = 0; i < BATCH_SIZE; i++) {
-        members[i] = numbered(
-            arena, "player:", i * stride + g_rand_int_range(load->random, 0, (gint32)stride));
+        members[i] = batch_member(load, arena, i);
     }
     Rankfeed__V1__GetRanksRequest request = RANKFEED__V1__GET_RANKS_REQUEST__INIT;
     request.board_id = board_id;
@@ -95,11 +100,12 @@ static const struct error *get_ranks(struct load *load, struct arena *arena) {
                           "100 entries in order");
 }
 
-static Rankfeed__V1__SubmitScoreRequest *random_submission(struct load *load, struct arena *arena) {
+static Rankfeed__V1__SubmitScoreRequest *random_submission(struct load *load, struct arena *arena,
+                                                           char *member_id) {
     Rankfeed__V1__SubmitScoreRequest *request =
         message_new(arena, &rankfeed__v1__submit_score_request__descriptor);
     request->board_id = board_id;
-    request->member_id = random_id(load, arena, "player:");
+    request->member_id = member_id;
     request->score = g_rand_int_range(load->random, 1, 1000);
     return request;
 }
@@ -115,7 +121,8 @@ static const struct error *expect_ranked(struct load *load, struct arena *arena,
 }
 
 static const struct error *submit(struct load *load, struct arena *arena) {
-    const Rankfeed__V1__SubmitScoreRequest *request = random_submission(load, arena);
+    const Rankfeed__V1__SubmitScoreRequest *request =
+        random_submission(load, arena, random_id(load, arena, "player:"));
     const Rankfeed__V1__SubmitScoreResponse *reply = NULL;
     const struct error *error = rpc_invoke(load->client, arena, &request->base, TIMEOUT_MS, &reply);
     return error ? error : expect_ranked(load, arena, request, reply->entry);
@@ -124,7 +131,7 @@ static const struct error *submit(struct load *load, struct arena *arena) {
 static const struct error *submit_batch(struct load *load, struct arena *arena) {
     Rankfeed__V1__SubmitScoreRequest *submissions[BATCH_SIZE];
     for (size_t i = 0; i < BATCH_SIZE; i++) {
-        submissions[i] = random_submission(load, arena);
+        submissions[i] = random_submission(load, arena, batch_member(load, arena, (int64_t)i));
     }
     Rankfeed__V1__BatchSubmitScoresRequest request =
         RANKFEED__V1__BATCH_SUBMIT_SCORES_REQUEST__INIT;
@@ -168,13 +175,15 @@ static const struct error *publish_pulled(struct load *load, struct arena *arena
     return publish_as(load, arena, "star:", RANKFEED__V1__DELIVERY__DELIVERY_PULL);
 }
 
-static const struct error *read_feed(struct load *load, struct arena *arena, char *user_id) {
+static const struct error *read_feed(struct load *load, struct arena *arena, char *user_id,
+                                     const char *newest_by) {
     Rankfeed__V1__GetFeedRequest request = RANKFEED__V1__GET_FEED_REQUEST__INIT;
     request.user_id = user_id;
     request.page_size = FEED_PAGE_SIZE;
     const Rankfeed__V1__GetFeedResponse *reply = NULL;
     const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
-    bool right = !error && reply->n_items == FEED_PAGE_SIZE;
+    bool right = !error && reply->n_items == FEED_PAGE_SIZE &&
+                 g_str_has_prefix(reply->items[0]->post->author_id, newest_by);
     for (size_t i = 0; right && i < FEED_PAGE_SIZE; i++) {
         const Rankfeed__V1__Post *post = reply->items[i]->post;
         right = post->body.len == BODY_SIZE &&
@@ -184,25 +193,26 @@ static const struct error *read_feed(struct load *load, struct arena *arena, cha
 }
 
 static const struct error *get_feed(struct load *load, struct arena *arena) {
-    return read_feed(load, arena, random_id(load, arena, "player:"));
+    return read_feed(load, arena, random_id(load, arena, "player:"), "");
+}
+
+/* Right after a round of pushes, it shows that they arrived. */
+static const struct error *get_pushed_feed(struct load *load, struct arena *arena) {
+    return read_feed(load, arena, random_id(load, arena, "player:"), "author:");
 }
 
 static const struct error *get_each_feed(struct load *load, struct arena *arena) {
-    return read_feed(load, arena, numbered(arena, "player:", load->calls_begun % load->population));
+    return read_feed(load, arena, numbered(arena, "player:", load->calls_begun % load->population),
+                     "");
 }
 
 const struct workload workloads[] = {
-    {"around", get_around},
-    {"top", list_top},
-    {"ranks", get_ranks},
-    {"submit", submit},
-    {"batch", submit_batch},
-    {"build", build},
-    {"push", publish_pushed},
-    {"pull", publish_pulled},
-    {"feed", get_feed},
-    {"each-feed", get_each_feed},
-    {0},
+    {"around", get_around},       {"top", list_top},
+    {"ranks", get_ranks},         {"submit", submit},
+    {"batch", submit_batch},      {"build", build},
+    {"push", publish_pushed},     {"pull", publish_pulled},
+    {"feed", get_feed},           {"pushed-feed", get_pushed_feed},
+    {"each-feed", get_each_feed}, {0},
 };
 
 const struct error *await_deliveries(struct load *load, struct arena *arena) {

@@ -107,7 +107,8 @@ void graph_change(struct feed *feed, struct arena *arena, bool follow, struct ed
             valid[valid_count++] = &edges[i];
         }
     }
-    const struct error *error = authors_resolve(feed->redis, arena, targets, valid_count, follow);
+    const struct error *error = redis_await_room(feed->redis, valid_count);
+    error = error ? error : authors_resolve(feed->redis, arena, targets, valid_count, follow);
     if (error) {
         for (size_t i = 0; i < valid_count; i++) {
             valid[i]->error = error;

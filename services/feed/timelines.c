@@ -89,6 +89,10 @@ static const struct error *take_replies(struct pull *pull, size_t limit) {
 const struct error *timelines_pull(struct redis *redis, struct arena *arena,
                                    struct author_set authors, bool popular,
                                    struct selection *selection) {
+    const struct error *error = redis_await_room(redis, authors.count);
+    if (error) {
+        return error;
+    }
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct ref));
     struct cursor *cursors = arena_alloc(arena, authors.count * sizeof *cursors);
     for (size_t i = 0; i < authors.count; i++) {
@@ -96,7 +100,7 @@ const struct error *timelines_pull(struct redis *redis, struct arena *arena,
     }
     struct pull pull = {redis, arena, selection, cursors, authors.count, found};
     ask_newest(&pull, popular);
-    const struct error *error = take_replies(&pull, NEWEST_STAMPS);
+    error = take_replies(&pull, NEWEST_STAMPS);
     for (size_t limit = selection->room / MAX(pull.count, 1) + 1; !error && pull.count > 0;) {
         limit = MIN(limit * GROWTH, selection->room);
         ask_older(&pull, limit);

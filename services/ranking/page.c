@@ -15,16 +15,21 @@ static uint32_t nonzero(uint64_t hash) {
     return (uint32_t)hash | 1;
 }
 
-static PageToken arguments_of(const Rankfeed__V1__ListEntriesRequest *request) {
-    uint64_t named = bytes_hash(bytes_of(request->viewer_id), 0);
-    for (size_t i = 0; i < request->n_live_member_ids; i++) {
-        named += bytes_hash(bytes_of(request->live_member_ids[i]), 1);
+uint32_t page_hash_names(const char *viewer_id, char *const *live_ids, size_t live_count) {
+    uint64_t hash = bytes_hash(bytes_of(viewer_id), 0);
+    for (size_t i = 0; i < live_count; i++) {
+        hash += bytes_hash(bytes_of(live_ids[i]), 1);
     }
+    return nonzero(hash);
+}
+
+static PageToken arguments_of(const Rankfeed__V1__ListEntriesRequest *request) {
     char start[sizeof(uint64_t)];
     bytes_put_number(start, request->start_case ? (uint64_t)request->start_position : 0,
                      sizeof start);
     return (PageToken){
-        .named_members = nonzero(named),
+        .named_members = page_hash_names(request->viewer_id, request->live_member_ids,
+                                         request->n_live_member_ids),
         .start = nonzero(bytes_hash((struct bytes){start, sizeof start}, request->start_case)),
     };
 }
@@ -46,9 +51,11 @@ static const struct error *follow_token(const struct screen *screen,
     if (error) {
         return error;
     }
-    /* The start has done its work, so the caller may repeat it or leave it out. */
+    /* The start has done its work, so the caller may repeat it or leave it out. A token without one
+     * is from GetAround, and may also lead on to the board as everyone sees it. */
+    bool names_nobody = !*request->viewer_id && request->n_live_member_ids == 0;
     struct row bound;
-    if ((token.named_members && token.named_members != page->arguments.named_members) ||
+    if ((token.named_members != page->arguments.named_members && (token.start || !names_nobody)) ||
         (request->start_case && token.start != page->arguments.start) ||
         !row_decode(page_token_key(&token), &bound)) {
         return page_token_refusal(screen->arena);

@@ -8,11 +8,13 @@
 
 struct page {
     struct window window;
-    PageToken arguments; /* What the tokens are tied to. Zeroed: only to the board. */
+    PageToken arguments; /* What the tokens are tied to. */
 
     char *next_token;
     char *previous_token;
 };
+
+uint32_t page_hash_names(const char *viewer_id, char *const *live_ids, size_t live_count);
 
 /* Finds the window that the request's token or start asks for. */
 const struct error *page_locate(const struct screen *screen,

@@ -65,7 +65,10 @@ const struct error *get_around(struct rpc_call *call) {
 
     /* Take the rows around it. */
     size_t size = request->size ? (size_t)request->size : USUAL_AROUND_SIZE;
-    struct page page = {.window = window_around(screen.list->total, viewer->position, size)};
+    struct page page = {.window = window_around(screen.list->total, viewer->position, size),
+                        .arguments.named_members =
+                            page_hash_names(request->member_id, request->live_member_ids,
+                                            request->n_live_member_ids)};
     error = page_fill(&screen, &page, &response->base);
     response->next_page_token = page.next_token;
     response->previous_page_token = page.previous_token;

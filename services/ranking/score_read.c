@@ -60,13 +60,13 @@ static const struct error *confirm_misses(struct arena *arena, struct lookup *lo
 
 const struct error *scores_get(struct scores *scores, struct arena *arena, struct live_row *rows,
                                size_t count) {
+    const struct error *error = redis_await_room(scores->redis, count);
     struct lookup *lookups = arena_alloc(arena, count * sizeof *lookups);
     for (size_t i = 0; i < count; i++) {
         uint64_t hash = bytes_hash(rows[i].row.member, 0);
         lookups[i] = (struct lookup){
             .live = &rows[i], .hash = hash, .partition = partition_of(scores, hash)};
     }
-    const struct error *error = NULL;
     while (!error && count > 0) {
         error = look_in_cells(scores, arena, lookups, &count);
         error = error ? error : confirm_misses(arena, lookups, &count);

@@ -55,25 +55,16 @@ static const struct error *prepare(struct arena *arena,
     return error;
 }
 
-/* Ranks a row that the member had during this call, as if it stood in for the spliced one. */
-static Rankfeed__V1__Entry *entry_for(struct screen *screen, bool ranked,
-                                      const struct live_row *had) {
-    if (!had->exists) {
-        return NULL;
+/* With the rank that the member's earlier row would have in place of the spliced one. */
+static Rankfeed__V1__Entry *previous_entry(const struct screen *screen, const struct row *before) {
+    const struct live_row *now = &screen->named[0];
+    struct placed_row placed = {*before, now->position};
+    int order = row_compare(&now->row, before);
+    if (now->position != UNRANKED && order != 0) {
+        bool failed = screen->list->place(screen->list, screen->arena, &placed, 1);
+        placed.position = failed ? UNRANKED : placed.position - (order < 0);
     }
-    struct placed_row placed = {had->row, UNRANKED};
-    if (ranked) {
-        const struct live_row *spliced = screen_name(screen, had->row.member);
-        int order = row_compare(&spliced->row, &had->row);
-        if (order == 0) {
-            placed.position = spliced->position;
-        } else if (screen->list->place(screen->list, screen->arena, &placed, 1)) {
-            placed.position = UNRANKED;
-        } else {
-            placed.position -= spliced->exists && order < 0;
-        }
-    }
-    return entry_new(screen, &placed.row, placed.position);
+    return entry_new(screen, before, placed.position);
 }
 
 const struct error *submit_score(struct rpc_call *call) {
@@ -95,10 +86,13 @@ const struct error *submit_score(struct rpc_call *call) {
 
     /* The write is stored, so from here on the call succeeds. */
     struct screen screen = screen_new(call->arena, board, 1);
-    *screen_name(&screen, write.member) = write.after;
+    struct live_row *member = screen_name(&screen, write.member);
+    *member = write.after;
     bool ranked = !screen_splice(&screen, 0);
-    response->entry = entry_for(&screen, ranked, &write.after);
-    response->previous_entry = entry_for(&screen, ranked, &write.before);
+    member->position = ranked ? member->position : UNRANKED;
+    response->entry = member->exists ? entry_new(&screen, &member->row, member->position) : NULL;
+    response->previous_entry =
+        write.before.exists ? previous_entry(&screen, &write.before.row) : NULL;
     response->changed = write.changed;
     response->view = ranked ? screen_view(&screen) : NULL;
     response->ranks_unavailable = !ranked;
@@ -157,7 +151,7 @@ static void rank_all(struct batch *batch) {
     }
     for (size_t i = 0; i < batch->count; i++) {
         struct submission *submission = &batch->submissions[i];
-        if (!submission->error) {
+        if (!submission->error || submission->error->reason == REASON_SCORE_OVERFLOW) {
             *screen_name(&submission->share->screen, submission->write.member) =
                 submission->write.after;
         }
@@ -168,6 +162,17 @@ static void rank_all(struct batch *batch) {
     }
 }
 
+/* A row that a later item replaced is in no list, so it has no rank. */
+static Rankfeed__V1__Entry *entry_after(const struct submission *submission) {
+    struct screen *screen = &submission->share->screen;
+    const struct live_row *after = &submission->write.after;
+    const struct live_row *last =
+        submission->share->ranked ? screen_name(screen, after->row.member) : NULL;
+    bool listed = last && row_compare(&last->row, &after->row) == 0;
+    return after->exists ? entry_new(screen, &after->row, listed ? last->position : UNRANKED)
+                         : NULL;
+}
+
 static Rankfeed__V1__SubmitScoreResult *result_of(struct arena *arena,
                                                   const struct submission *submission) {
     Rankfeed__V1__SubmitScoreResult *result =
@@ -176,8 +181,7 @@ static Rankfeed__V1__SubmitScoreResult *result_of(struct arena *arena,
         result->code = (int32_t)submission->error->code;
         result->message = message_string(submission->error->message);
     } else {
-        result->entry = entry_for(&submission->share->screen, submission->share->ranked,
-                                  &submission->write.after);
+        result->entry = entry_after(submission);
     }
     return result;
 }

@@ -30,18 +30,27 @@ static const struct error *read_parent(struct redis *redis, struct arena *arena,
     }
 }
 
+static bool is_needed(const struct refresh *wanted, const struct source *source,
+                      const Manifest *current) {
+    if (wanted->reason == REFRESH_IF_DUE) {
+        return source->digest != current->source_digest &&
+               source->as_of_ms >= current->as_of_ms + source->cadence.interval_ms;
+    }
+    /* The next version may have been under way already, but the one after it began later. */
+    return current->version < wanted->at_request.version + 2 ||
+           (wanted->reason == REFRESH_FULL && current->base.id == wanted->at_request.base.id);
+}
+
 const struct error *refresh(struct redis *redis, struct arena *arena, struct source *source,
-                            enum refresh_reason reason, Manifest *manifest) {
+                            const struct refresh *wanted, Manifest *manifest) {
     Manifest parent;
     struct bytes stored_parent;
     const struct error *error = read_parent(redis, arena, source, &parent, &stored_parent);
     if (error) {
         return error;
     }
-    bool changed = source->digest != parent.source_digest;
-    bool due = source->as_of_ms >= parent.as_of_ms + source->cadence.interval_ms;
     *manifest = parent;
-    if (reason == REFRESH_IF_DUE && !(changed && due)) {
+    if (!is_needed(wanted, source, &parent)) {
         return NULL;
     }
 
@@ -50,7 +59,7 @@ const struct error *refresh(struct redis *redis, struct arena *arena, struct sou
     manifest->as_of_ms = source->as_of_ms;
     manifest->source_digest = source->digest;
     manifest->has_base = true;
-    if (changed || reason == REFRESH_FULL) {
+    if (source->digest != parent.source_digest || wanted->reason == REFRESH_FULL) {
         error = build_base(ledger, source, arena, &manifest->base);
     }
     error = error ? error : ledger_publish(ledger, arena, &parent, stored_parent, manifest);

@@ -5,10 +5,17 @@
 
 enum refresh_reason {
     REFRESH_IF_DUE, /* Publishes only if the interval has passed and the board has changed. */
-    REFRESH_NOW,    /* Always publishes, on the same base if nothing has changed. */
-    REFRESH_FULL,   /* Always publishes a new base. */
+    REFRESH_NOW,    /* Publishes, on the same base if nothing has changed. */
+    REFRESH_FULL,   /* Publishes a new base. */
+};
+
+struct refresh {
+    enum refresh_reason reason;
+    /* For a caller's request: the manifest when the request came. If a snapshot that serves the
+     * request has been published since, by any scheduler, no other is built. */
+    Manifest at_request;
 };
 
 /* Describes the source, and gives the manifest that is current afterwards. */
 const struct error *refresh(struct redis *redis, struct arena *arena, struct source *source,
-                            enum refresh_reason reason, Manifest *manifest);
+                            const struct refresh *wanted, Manifest *manifest);

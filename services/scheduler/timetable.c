@@ -65,7 +65,8 @@ static struct board *board_named(struct timetable *timetable, const char *board_
 static const struct error *tend(struct board *board, struct arena *arena, int64_t *due_ms) {
     struct redis *redis = board->timetable->redis;
     Manifest manifest;
-    const struct error *error = refresh(redis, arena, &board->source, REFRESH_IF_DUE, &manifest);
+    const struct error *error = refresh(redis, arena, &board->source,
+                                        &(struct refresh){.reason = REFRESH_IF_DUE}, &manifest);
     int64_t sweep_in_ms = -1;
     const struct error *sweep_error =
         ledger_sweep((struct ledger){redis, board->source.incarnation}, arena, &sweep_in_ms);
@@ -166,6 +167,10 @@ const struct error *timetable_refresh(struct timetable *timetable, struct arena 
     /* Only a board that exists gets a place in the timetable. */
     struct source source = {.ranking = timetable->ranking, .board_id = board_id};
     const struct error *error = source_describe(&source, arena);
+    struct refresh wanted = {.reason = reason};
+    error = error ? error
+                  : manifest_read(timetable->redis, arena, source.incarnation, source.cadence,
+                                  &wanted.at_request, &(struct bytes){0});
     struct board *board = error ? NULL : board_named(timetable, board_id);
     while (!error && !board->place) {
         error = latch_wait(&board->released);
@@ -177,9 +182,11 @@ const struct error *timetable_refresh(struct timetable *timetable, struct arena 
     Manifest manifest;
     int attempts = 0;
     do {
-        error = refresh(timetable->redis, arena, &source, reason, &manifest);
+        error = refresh(timetable->redis, arena, &source, &wanted, &manifest);
     } while (error && error->reason == REASON_BUILD_SUPERSEDED && ++attempts < ATTEMPTS_ON_REQUEST);
-    /* That visit works out the next refresh, and when to remove the old base. */
+    /* A queue of callers keeps visits away, so each sweeps. The visit that follows the last of them
+     * reports any failure, and works out when the board is next due. */
+    ledger_sweep((struct ledger){timetable->redis, source.incarnation}, arena, &(int64_t){0});
     schedule(board, clock_wall_ms());
     if (!error) {
         *view = manifest_view(arena, &manifest, source.cadence, manifest.base.rows);

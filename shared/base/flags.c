@@ -143,7 +143,9 @@ const struct error *flags_parse(struct arena *arena, char **argv, const struct u
     g_auto(GStrv) arguments = g_strdupv(argv);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse_strv(parser, &arguments, &failure)) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "%s; see --help", failure->message);
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "%s; see --help. Put -- before an operand that begins with a dash",
+                         failure->message);
     }
     arena_defer(arena, free_operands, rest);
     *operands = rest;

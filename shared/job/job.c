@@ -1,6 +1,8 @@
 #include "job/job.h"
 
+#include "base/clock.h"
 #include "base/log.h"
+#include "base/random.h"
 #include "loop/group.h"
 
 #include "backlog.lua.h"
@@ -10,7 +12,8 @@
 enum {
     WORKERS = 32,
     CLAIM_INTERVAL_MS = 1000,
-    CLAIMS_PER_SHARD = 64,
+    JOBS_PER_CLAIM = 128,
+    SURELY_HELD_MS = 2000, /* Less than the lease in job.lua. */
     /* Past this, jobs wait in Redis alone until some replica has room for them. */
     MOST_HELD = 50000,
     CURSOR_SIZE = 8,
@@ -20,6 +23,7 @@ struct job_runner {
     struct redis *redis;
     const struct job_kind *kind;
     void *context;
+    struct bytes holder;
     GHashTable *held; /* By id. */
     GQueue waiting;
     struct group fibers;
@@ -28,6 +32,7 @@ struct job_runner {
 
 struct held_job {
     struct job job;
+    int64_t renewed_ms;
     GList link;
     char id[];
 };
@@ -38,22 +43,37 @@ struct job_keys job_keys(struct arena *arena, const struct job_kind *kind, size_
     return (struct job_keys){jobs, bytes_join(arena, BYTES_LIST(jobs, BYTES(":leases")))};
 }
 
+static const struct error *checkpoint(struct job_runner *runner, struct arena *arena,
+                                      struct held_job *held, bool finished, bool *more) {
+    struct job_keys keys = job_keys(arena, runner->kind, held->job.shard);
+    held->renewed_ms = clock_steady_ms();
+    const struct reply *reply = NULL;
+    const struct error *error = redis_wait(
+        redis_eval(runner->redis, arena, &checkpoint_lua, BYTES_LIST(keys.jobs, keys.leases),
+                   BYTES_LIST(held->job.id, bytes_of_number(arena, held->job.cursor, CURSOR_SIZE),
+                              runner->holder, bytes_decimal(arena, finished))),
+        &reply);
+    *more = reply->integer == 1;
+    return error;
+}
+
 /* Returns whether there is more to do. After a failure the lease runs out, and it is claimed. */
-static bool run_step(struct job_runner *runner, struct arena *arena, struct job *job) {
-    const struct error *error = runner->kind->step(runner->context, arena, job);
-    const struct reply *more = NULL;
-    if (!error) {
-        struct job_keys keys = job_keys(arena, runner->kind, job->shard);
-        error = redis_wait(
-            redis_eval(runner->redis, arena, &checkpoint_lua, BYTES_LIST(keys.jobs, keys.leases),
-                       BYTES_LIST(job->id, bytes_of_number(arena, job->cursor, CURSOR_SIZE))),
-            &more);
+static bool run_step(struct job_runner *runner, struct arena *arena, struct held_job *held) {
+    bool more = true;
+    const struct error *error = NULL;
+    if (clock_steady_ms() - held->renewed_ms > SURELY_HELD_MS) {
+        /* It has waited so long that a replica with less to do may have taken it. */
+        error = checkpoint(runner, arena, held, false, &more);
+    }
+    if (more) {
+        error = runner->kind->step(runner->context, arena, &held->job);
+        error = error ? error : checkpoint(runner, arena, held, held->job.cursor == 0, &more);
     }
     if (error && error->code != CODE_UNAVAILABLE) {
         LOG(LOG_WARNING, "a background job will be tried again", "kind", runner->kind->name,
             "cause", error->message);
     }
-    return !error && more->integer == 1;
+    return !error && more;
 }
 
 static void work(void *context) {
@@ -61,7 +81,7 @@ static void work(void *context) {
     while (runner->waiting.head && !fiber_cancelled()) {
         struct held_job *held = g_queue_pop_head_link(&runner->waiting)->data;
         struct arena *arena = arena_new();
-        if (run_step(runner, arena, &held->job)) {
+        if (run_step(runner, arena, held)) {
             g_queue_push_tail_link(&runner->waiting, &held->link);
         } else {
             g_hash_table_remove(runner->held, &held->job.id);
@@ -77,7 +97,7 @@ void job_runner_add(struct job_runner *runner, struct job job) {
         return;
     }
     struct held_job *held = g_malloc(sizeof *held + job.id.size);
-    *held = (struct held_job){.job = job, .link.data = held};
+    *held = (struct held_job){.job = job, .renewed_ms = clock_steady_ms(), .link.data = held};
     held->job.id.data = memcpy(held->id, job.id.data, job.id.size);
     g_hash_table_insert(runner->held, &held->job.id, held);
     g_queue_push_tail_link(&runner->waiting, &held->link);
@@ -87,33 +107,52 @@ void job_runner_add(struct job_runner *runner, struct job job) {
     }
 }
 
-static void claim_abandoned(struct job_runner *runner, struct arena *arena) {
-    size_t shards = runner->kind->shards;
-    struct redis_command **claims = ARENA_NEW(arena, struct redis_command *, shards);
-    for (size_t shard = 0; shard < shards; shard++) {
-        struct job_keys keys = job_keys(arena, runner->kind, shard);
-        claims[shard] =
-            redis_eval(runner->redis, arena, &claim_lua, BYTES_LIST(keys.jobs, keys.leases),
-                       BYTES_LIST(bytes_decimal(arena, CLAIMS_PER_SHARD)));
+/* Leaves in `shards` those that have jobs past these, and returns how many they are. */
+static size_t claim_page(struct job_runner *runner, struct arena *arena, size_t first,
+                         size_t *shards, size_t count) {
+    struct redis_command **claims = ARENA_NEW(arena, struct redis_command *, count);
+    for (size_t i = 0; i < count; i++) {
+        struct job_keys keys = job_keys(arena, runner->kind, shards[i]);
+        claims[i] = redis_eval(runner->redis, arena, &claim_lua, BYTES_LIST(keys.jobs, keys.leases),
+                               BYTES_LIST(bytes_decimal(arena, first),
+                                          bytes_decimal(arena, first + JOBS_PER_CLAIM - 1),
+                                          runner->holder));
     }
-    for (size_t shard = 0; shard < shards; shard++) {
-        const struct reply *claimed = NULL;
-        redis_wait(claims[shard], &claimed);
-        for (size_t i = 0; i < claimed->count; i++) {
-            struct bytes cursor = reply_at(&claimed->items[i], 1)->text;
-            job_runner_add(runner, (struct job){shard, reply_at(&claimed->items[i], 0)->text,
+    size_t unfinished = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct reply *reply = NULL;
+        redis_wait(claims[i], &reply);
+        for (size_t j = 1; j < reply->count; j++) {
+            struct bytes cursor = reply_at(&reply->items[j], 1)->text;
+            job_runner_add(runner, (struct job){shards[i], reply_at(&reply->items[j], 0)->text,
                                                 bytes_get_number(cursor.data, cursor.size)});
         }
+        if (reply_at(reply, 0)->integer == JOBS_PER_CLAIM) {
+            shards[unfinished++] = shards[i];
+        }
+    }
+    return unfinished;
+}
+
+static void claim_abandoned(struct job_runner *runner) {
+    size_t count = runner->kind->shards;
+    g_autofree size_t *shards = g_new(size_t, count);
+    for (size_t i = 0; i < count; i++) {
+        shards[i] = i;
+    }
+    for (size_t first = 0; count > 0 && g_hash_table_size(runner->held) < MOST_HELD / 2;
+         first += JOBS_PER_CLAIM) {
+        struct arena *arena = arena_new();
+        count = claim_page(runner, arena, first, shards, count);
+        arena_free(arena);
     }
 }
 
 static void keep_claiming(void *context) {
     struct job_runner *runner = context;
     while (!fiber_sleep(CLAIM_INTERVAL_MS)) {
-        if (g_hash_table_size(runner->held) < MOST_HELD / 2 && redis_connected(runner->redis)) {
-            struct arena *arena = arena_new();
-            claim_abandoned(runner, arena);
-            arena_free(arena);
+        if (redis_connected(runner->redis)) {
+            claim_abandoned(runner);
         }
     }
 }
@@ -130,6 +169,7 @@ struct job_runner *job_runner_start(struct arena *arena, struct redis *redis,
     runner->redis = redis;
     runner->kind = kind;
     runner->context = context;
+    runner->holder = bytes_of_number(arena, random_id(), sizeof(uint64_t));
     runner->held = g_hash_table_new_full(bytes_table_hash, bytes_table_equal, NULL, g_free);
     group_spawn(&runner->fibers, keep_claiming, runner);
     arena_defer(arena, stop, runner);

@@ -2,11 +2,12 @@
  *
  * The script that makes a job necessary also records it (job.lua), so neither exists without the
  * other. Its creator holds it under a lease and works in bounded steps, saving a cursor after
- * each. When a lease runs out, any replica takes the job over from that cursor. A step may
- * therefore run twice, and must be harmless to repeat.
+ * each. When a lease runs out, any replica takes the job over from that cursor, and the old
+ * holder stops at its next checkpoint. A step may therefore run twice, and must be harmless to
+ * repeat.
  *
  *     TAG NAME           sorted set: job id, by creation time
- *     TAG NAME:leases    hash: job id -> lease end:8  cursor:8       absent until the first step
+ *     TAG NAME:leases    hash: job id -> lease end:8  cursor:8  holder:8     absent at first
  */
 #pragma once
 

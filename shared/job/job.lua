@@ -5,8 +5,8 @@ function job.add(jobs, id, now)
   redis.call('ZADD', jobs, now, id)
 end
 
-function job.hold(leases, id, now, cursor)
-  redis.call('HSET', leases, id, struct.pack('>I8c8', now + job.LEASE_US, cursor))
+function job.hold(leases, id, now, cursor, holder)
+  redis.call('HSET', leases, id, struct.pack('>I8c8c8', now + job.LEASE_US, cursor, holder))
 end
 
 function job.remove(jobs, leases, id)

@@ -142,8 +142,19 @@ const struct error *fiber_sleep(int64_t ms) {
 }
 
 void latch_pulse(struct latch *latch) {
+    /* The list is newest first, and they are to run in the order that they came. */
+    struct fiber *oldest_first = NULL;
     while (latch->waiters) {
-        wake(latch->waiters);
+        struct fiber *fiber = latch->waiters;
+        latch->waiters = fiber->next;
+        fiber->waiting_link = NULL;
+        fiber->next = oldest_first;
+        oldest_first = fiber;
+    }
+    while (oldest_first) {
+        struct fiber *fiber = oldest_first;
+        oldest_first = fiber->next;
+        make_ready(fiber);
     }
 }
 

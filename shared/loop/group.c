@@ -28,6 +28,12 @@ static void group_cancel(struct group *group, const struct error *why) {
     }
 }
 
+void group_each(const struct group *group, void (*visit)(void *context)) {
+    for (GList *link = group->members.head; link; link = link->next) {
+        visit(((struct member *)link->data)->context);
+    }
+}
+
 void group_wait_out(struct group *group) {
     while (group_size(group) > 0) {
         latch_wait_out(&group->member_left);

@@ -16,6 +16,9 @@ static inline size_t group_size(const struct group *group) {
     return group->members.length;
 }
 
+/* Calls `visit` with the context of each member. */
+void group_each(const struct group *group, void (*visit)(void *context));
+
 /* Waits until every member has returned. If the waiting fiber is cancelled, so are they. */
 void group_join(struct group *group);
 

@@ -4,7 +4,6 @@
  * attempt to make one. */
 #include "redis/connection.h"
 
-#include "base/clock.h"
 #include "base/log.h"
 
 #include <errno.h>
@@ -13,7 +12,9 @@
 
 enum {
     RECONNECT_PAUSE_MS = 100,
-    WATCHDOG_US = 100000,
+    WATCHDOG_MS = 100,
+    ROOMY_BACKLOG = 16 * 1024,
+    FEW_COMMANDS = 128,
     READ_SIZE = 64 * 1024,
     KEPT_OUTPUT_SIZE = 1024 * 1024,
 };
@@ -27,6 +28,9 @@ struct pending {
 static struct redis_command *take_oldest(struct redis *redis) {
     g_autofree struct pending *pending = redis->oldest;
     redis->oldest = pending->next;
+    if (--redis->backlog == ROOMY_BACKLOG) {
+        latch_pulse(&redis->has_room);
+    }
     if (pending->command) {
         pending->command->pending = NULL;
     }
@@ -137,7 +141,7 @@ static void on_readable(evutil_socket_t socket, short what G_GNUC_UNUSED, void *
     char input[READ_SIZE];
     ssize_t size = read(socket, input, sizeof input);
     if (size > 0 && redis->oldest) {
-        redis->progress_time = clock_steady_ms();
+        redis->silent_ms = 0;
         parser_feed(redis->parser, (struct bytes){input, (size_t)size});
         take_replies(redis);
     } else if (size >= 0) {
@@ -150,8 +154,10 @@ static void on_readable(evutil_socket_t socket, short what G_GNUC_UNUSED, void *
 static void on_watchdog(evutil_socket_t unused G_GNUC_UNUSED, short what G_GNUC_UNUSED,
                         void *context) {
     struct redis *redis = context;
-    if (redis->oldest && redis->socket >= 0 &&
-        clock_steady_ms() - redis->progress_time > redis->target.timeout_ms) {
+    /* By ticks rather than the clock, so that a long turn of our own loop is not held against
+     * Redis. */
+    redis->silent_ms += WATCHDOG_MS;
+    if (redis->oldest && redis->socket >= 0 && redis->silent_ms > redis->target.timeout_ms) {
         drop(redis, "it did not answer in time");
     }
     if (!redis->oldest) {
@@ -168,12 +174,13 @@ void connection_enqueue(struct redis *redis, struct redis_command *command) {
         redis->newest->next = pending;
     } else {
         redis->oldest = pending;
-        redis->progress_time = clock_steady_ms();
+        redis->silent_ms = 0;
         if (!evtimer_pending(redis->watchdog, NULL)) {
-            evtimer_add(redis->watchdog, &(struct timeval){.tv_usec = WATCHDOG_US});
+            evtimer_add(redis->watchdog, &(struct timeval){.tv_usec = WATCHDOG_MS * 1000});
         }
     }
     redis->newest = pending;
+    redis->backlog++;
     if (!redis->flush_due) {
         redis->flush_due = true;
         loop_defer(&redis->flush);
@@ -198,7 +205,7 @@ static const struct error *connect_once(struct redis *redis, struct arena *arena
         event_new(loop_events(), redis->socket, EV_READ | EV_PERSIST, on_readable, redis);
     redis->writable = event_new(loop_events(), redis->socket, EV_WRITE, on_writable, redis);
     event_add(redis->readable, NULL);
-    redis->progress_time = clock_steady_ms();
+    redis->silent_ms = 0;
     write_output(redis);
     return NULL;
 }
@@ -259,4 +266,12 @@ const struct error *redis_open(struct arena *arena, const struct redis_options *
 
 bool redis_connected(const struct redis *redis) {
     return redis->socket >= 0;
+}
+
+const struct error *redis_await_room(struct redis *redis, size_t commands) {
+    const struct error *error = NULL;
+    while (!error && commands > FEW_COMMANDS && redis->backlog > ROOMY_BACKLOG) {
+        error = latch_wait(&redis->has_room);
+    }
+    return error;
 }

@@ -42,7 +42,9 @@ struct redis {
 
     struct pending *oldest;
     struct pending *newest;
-    int64_t progress_time; /* When Redis last sent anything, or the queue last filled. */
+    size_t backlog;
+    struct latch has_room;
+    int64_t silent_ms; /* How long commands have waited with nothing coming from Redis. */
 
     GHashTable *shared_reads; /* Those not yet flushed, by their wire form. */
 };

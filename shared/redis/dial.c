@@ -94,6 +94,10 @@ static void check_fitness(struct dialing *dialing) {
     refuse_if(dialing, strstr(info, "\nmaxmemory_policy:allkeys"),
               "has an allkeys-* maxmemory-policy, which would evict scores and posts; "
               "set noeviction");
+    refuse_if(dialing,
+              strstr(info, "\nmaxmemory_policy:volatile") && !strstr(info, "\nmaxmemory:0\r"),
+              "has a volatile-* maxmemory-policy, which would evict request ids and let retries "
+              "apply twice; set noeviction");
 
     const char *prefix = dialing->target->key_prefix.data;
     const char *format = ask(dialing, "GET %s{rankfeed}format", prefix);

@@ -53,6 +53,10 @@ const struct error *redis_open(struct arena *arena, const struct redis_options *
 
 bool redis_connected(const struct redis *redis);
 
+/* Call it before sending many commands at once. It makes large calls take turns, which bounds
+ * their memory, and the queue in front of small ones. */
+const struct error *redis_await_room(struct redis *redis, size_t commands);
+
 struct redis_command *redis_read(struct redis *redis, struct arena *arena, const char *name,
                                  struct bytes key, struct bytes_list arguments);
 

@@ -74,9 +74,10 @@ static size_t message_ops(struct call *call, grpc_byte_buffer *message, grpc_op 
     return count;
 }
 
-static void finish(struct call *call, const struct error *error) {
+static void answer(struct call *call, const struct error *error) {
     stop_waiting_for_watch(call);
-    call->fiber = NULL;
+    call->answered = true;
+    call->references++;
     grpc_op status = {.op = GRPC_OP_SEND_STATUS_FROM_SERVER};
     if (error) {
         call->status_message = grpc_slice_from_copied_string(error->message);
@@ -88,7 +89,6 @@ static void finish(struct call *call, const struct error *error) {
     } else if (call->public.response) {
         call->response = payload_pack(call->public.response);
     }
-    arena_free(call->public.arena);
 
     grpc_op ops[4];
     size_t count = message_ops(call, call->response, ops);
@@ -98,6 +98,15 @@ static void finish(struct call *call, const struct error *error) {
     }
     call->finished.task = (struct loop_task){.run = call_release, .context = call};
     queue_start_batch(call->grpc, ops, count, &call->finished);
+}
+
+static void finish(struct call *call, const struct error *error) {
+    if (!call->answered) {
+        answer(call, error);
+    }
+    call->fiber = NULL;
+    arena_free(call->public.arena);
+    call_release(call);
 }
 
 static const struct error *unpack_request(struct call *call, struct arena *arena,
@@ -144,6 +153,14 @@ void call_serve(void *context) {
 void call_refuse(struct call *call, const struct error *error) {
     call->public.arena = arena_new();
     finish(call, error);
+}
+
+void call_abort(void *context) {
+    static const struct error cut_off = {CODE_UNKNOWN, REASON_OUTCOME_UNKNOWN,
+                                         "the server stopped before it knew the outcome"};
+    struct call *call = context;
+    answer(call, &cut_off);
+    fiber_cancel(call->fiber, &cut_off);
 }
 
 const struct error *rpc_stream_read(struct rpc_call *public, struct arena *arena,

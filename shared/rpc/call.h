@@ -35,6 +35,7 @@ struct call {
     int cancelled;
 
     bool headers_sent;
+    bool answered;
     struct completion finished;
     grpc_byte_buffer *response;
     grpc_metadata trailer;
@@ -49,6 +50,9 @@ void call_serve(void *call);
 
 /* Sends the error without running the handler, and releases the call. */
 void call_refuse(struct call *call, const struct error *error);
+
+/* Ends a call whose handler is still running, and may have written. */
+void call_abort(void *call);
 
 /* Has gRPC report when the caller goes away or the deadline passes. That costs a batch, which
  * most calls are too quick to need. */

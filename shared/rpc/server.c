@@ -185,6 +185,7 @@ static void cut_off_stragglers(void *context) {
     while (group_size(calls) > 0 && clock_steady_ms() < drain->deadline) {
         latch_wait_for(&calls->member_left, MAX(drain->deadline - clock_steady_ms(), 0));
     }
+    group_each(calls, call_abort);
     latch_wait_for(&drain->closed, FLUSH_MS);
     grpc_server_cancel_all_calls(drain->server->grpc);
 }

@@ -60,7 +60,7 @@ CLEAN = "member,score\n007,1.5\nb b,-2\n"
         gzip.compress(CLEAN.encode(), mtime=0),
         "Season results\n\n" + CLEAN + ",\n\n",
         ' Score ,note,"MEMBER"\n1.50,"two\nlines, ""quoted""",007\n -2 ,, b b\n',
-        "member,score\n007,1.5\nmember,score\nb b,-2,,\n",
+        "member,score\n007,1.5\n\ufeffmember,score\nb b,-2,,\n",
     ],
 )
 def test_a_file_as_people_save_it_imports_like_a_clean_one(run, new_board, saved, content):
@@ -86,6 +86,12 @@ def test_a_file_as_people_save_it_imports_like_a_clean_one(run, new_board, saved
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-6], "unexpected end of file"),
         ("", "is empty"),
+        ("member,score,note\na,1,234,\n", "more cells"),
+        ("member,team,score,level\nb,900,7\n", "fewer cells"),
+        ("a,1\n" + CLEAN, "line 2: the header is here"),
+        (CLEAN + "score,member\n1,2\n", "another order"),
+        ("member\tscore\na\t12.000\n", "thousands"),
+        (CLEAN + "Total,-0.5\n", "total of the rows above"),
     ],
 )
 def test_a_bad_file_is_refused_before_anything_is_written(run, new_board, saved, content, message):
@@ -126,6 +132,7 @@ def test_mistakes_are_explained(run):
     assert "Commands:" in run("frobnicate", status=2)
     assert "expected BOARD MEMBER" in run("around", "board", status=2)
     assert "--operation is required" in run("board", "create", "x", status=2)
+    assert "Put --" in run("submit", "board", "a", "-5", status=2)
     assert "names no board" in run("top", "no such board", status=1)
     assert "rankfeed up" in run("top", "x", "--ranking", f"127.0.0.1:{free_port()}", status=1)
     assert "--member-column" in run("import", "scores", "--help")

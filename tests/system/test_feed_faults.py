@@ -83,6 +83,20 @@ def test_a_small_delivery_does_not_wait_for_a_huge_one_which_survives_a_kill(lab
     assert concurrently(lambda fan: whole_feed(feed, fan), readers[:-1]) == [["huge"]] * 401
 
 
+def test_a_backlog_is_taken_over_at_once_and_not_done_twice(lab, store, proxy):
+    feed, stalled = lab.feed(store), lab.feed(proxy, "--redis-timeout", "1m")
+    feed.Follow(user_id="reader", target_id="a")
+    assert whole_feed(feed, "reader") == []
+    with proxy.holding(PUSH_COMMAND):
+        concurrently(lambda n: post(stalled, "a", n), range(1000))
+        pushes = store.calls("rpushx")
+        eventually(lambda: feed.GetDeliveryStatus().pending_posts == 0, seconds=8)
+    time.sleep(1)
+    # Only the steps that the stalled replica had begun are repeated.
+    assert 1000 <= store.calls("rpushx") - pushes <= 1032
+    assert len(whole_feed(feed, "reader")) == 1000
+
+
 def test_a_follow_that_died_halfway_holds_and_heals(lab, store, proxy):
     feed, doomed = lab.feed(store), lab.feed(proxy)
     with proxy.holding(b"followers:"):
@@ -133,7 +147,7 @@ def test_the_page_comes_without_ranks_while_ranking_is_frozen_or_stopped(lab, st
     def read():
         start = time.monotonic()
         page = feed.GetFeed(user_id="a", board_id=board.id)
-        assert time.monotonic() - start < 2 and bodies(page) == ["hello"]
+        assert time.monotonic() - start < 0.6 and bodies(page) == ["hello"]
         assert bool(page.ranks_error) == page.ranks_unavailable != page.HasField("viewer_entry")
         return not page.ranks_unavailable
 

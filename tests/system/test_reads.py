@@ -100,6 +100,8 @@ def test_the_tokens_of_a_window_lead_on_from_it(board):
     window = board.around("m5", 3)
     assert ranks(board.page(page_token=window.next_page_token, viewer_id="m5").entries)[0] == 7
     assert ranks(board.page(page_token=window.previous_page_token).entries) == [1, 2, 3]
+    with refused(Code.INVALID_ARGUMENT, "page_token"):
+        board.page(page_token=window.next_page_token, viewer_id="m6")
 
 
 def test_a_token_is_refused_with_other_arguments(board, new_board):

@@ -160,7 +160,7 @@ def test_a_batch_reports_each_item_and_keeps_a_members_order(new_board):
     assert [result.code for result in results] == [0, 5, 3, 0, 0, 11, 0]
     assert all(bool(result.message) == bool(result.code) for result in results)
     stored = rows(result.entry for result in results if result.code == 0)
-    assert stored == [(2, "a", 5), (1, "a", 9), (2, "b", 7), (1, "a", 8)]
+    assert stored == [(0, "a", 5), (1, "a", 9), (2, "b", 7), (1, "a", 8)]
 
 
 def test_a_batch_holds_a_thousand(new_board):

@@ -107,13 +107,14 @@ def check_single_write(board, model, write):
 
 def check_batch(board, model, batch):
     reply = board.ranking.BatchSubmitScores(submissions=[submission(board, *w) for w in batch])
-    last = {}
+    stored = []
     for write, result in zip(batch, reply.results, strict=True):
         assert result.code == (0 if model.write(*write) else grpc.StatusCode.OUT_OF_RANGE.value[0])
         if result.code == 0:
-            last[write[0]] = result.entry
-            assert seen([result.entry])[0][2:] == model.live[write[0]]
-    assert sorted(seen(last.values())) == only(model.screen(last), last)
+            stored.append(((write[0], *model.live[write[0]]), result.entry))
+    rank_of = {row[1:]: row[0] for row in model.screen([write[0] for write in batch])}
+    for row, entry in stored:
+        assert seen([entry]) == [(rank_of.get(row, 0), *row)]
 
 
 def check_reads(board, model, named, size):

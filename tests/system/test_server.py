@@ -45,6 +45,9 @@ def test_a_port_is_not_shared(stack):
 
 def test_a_redis_that_would_lose_data_or_has_another_format_is_refused(lab, store):
     assert "noeviction" in failure_of("--redis", lab.redis("--maxmemory-policy", "allkeys-lru").url)
+    evicting = lab.redis("--maxmemory-policy", "volatile-lru", "--maxmemory", "1gb")
+    assert "request ids" in failure_of("--redis", evicting.url)
+    assert lab.server("ranking", lab.redis("--maxmemory-policy", "volatile-lru")).is_serving()
     store.client.set("rf:{rankfeed}format", "999")
     assert "format" in failure_of("--redis", store.url)
 
@@ -99,6 +102,59 @@ def test_a_write_whose_reply_is_lost_is_unknown_and_safe_to_retry_with_its_id(la
     proxy.lose_reply_to(b"HGET")
     with refused(Code.UNAVAILABLE, reason="STORAGE_UNAVAILABLE"):
         board.around("a")
+
+
+def test_feed_writes_tell_a_lost_reply_from_a_write_that_never_left(lab, store, proxy):
+    feed = lab.feed(proxy)
+    post(feed, "a", "first")
+    feed.Follow(user_id="reader", target_id="b")
+    proxy.lose_reply_to(b"retry me")
+    with refused(Code.UNKNOWN, reason="OUTCOME_UNKNOWN"):
+        feed.Publish(author_id="a", body=b"second", request_id="retry me")
+    feed.Publish(author_id="a", body=b"second", request_id="retry me")
+    follows = [{"user_id": "reader", "target_id": "a"}]
+    for lost, code in ((b"author:", Code.UNAVAILABLE), (b"following:", Code.UNKNOWN)):
+        assert whole_feed(feed, "reader") == []
+        proxy.lose_reply_to(lost)
+        assert feed.BatchFollow(follows=follows).results[0].code == code.value[0]
+    assert whole_feed(feed, "reader") == ["second", "first"]
+
+
+def test_a_write_cut_off_by_shutdown_is_not_called_unavailable(lab, proxy):
+    ranking = lab.server("ranking", proxy, "--shutdown-grace", "200ms")
+    board = Board(ranking, None)
+    with proxy.holding(b"slow member"):
+        call = ranking.start("SubmitScore", board_id=board.id, member_id="slow member", score=1)
+        proxy.wait_until_caught()
+        ranking.process.terminate()
+        with refused(Code.UNKNOWN, reason="OUTCOME_UNKNOWN"):
+            call.result()
+    assert ranking.process.wait(10) == 0
+
+
+def test_a_pause_of_the_server_is_not_blamed_on_redis(lab, proxy):
+    ranking = lab.server("ranking", proxy, "--redis-timeout", "1s")
+    board = Board(ranking, None)
+    with proxy.holding(b"slow member"):
+        call = ranking.start("SubmitScore", board_id=board.id, member_id="slow member", score=1)
+        proxy.wait_until_caught()
+        with ranking.frozen():
+            time.sleep(1.5)
+        time.sleep(0.1)
+    assert call.result().changed
+
+
+def test_large_reads_take_turns_and_let_small_ones_by(lab, store):
+    ranking = lab.server("ranking", store)
+    board = Board(ranking, None)
+    members = [f"m{n}" for n in range(10_000)]
+    board.load(dict.fromkeys(members, 1))
+    request = ranking.encode("GetRanks", board_id=board.id, member_ids=members)
+    calls = [ranking.stub("GetRanks").future(request, timeout=120) for _ in range(24)]
+    calls[0].result()
+    assert board.score("m1") == 1
+    assert sum(call.done() for call in calls) < 18
+    assert [len(call.result().entries) for call in calls] == [10_000] * 24
 
 
 def test_a_frozen_redis_times_out(lab, store):

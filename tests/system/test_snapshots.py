@@ -76,12 +76,17 @@ def test_builds_hold_each_acknowledged_member_once_while_the_board_grows(lab, st
     acknowledged, written = [], threading.Event()
 
     def write(board, name):
+        try:
+            grow(board, name)
+        finally:
+            written.set()
+
+    def grow(board, name):
         for first in range(0, 90_000, 1000):
             members = [f"{name}{n}" for n in range(first, first + 1000)]
             board.load(dict.fromkeys(members, 1))
             acknowledged.extend(members)
             assert not boards[first % 2000 // 1000].ranks(*members[:50]).missing_member_ids
-        written.set()
 
     def build(board):
         while not written.is_set():
@@ -134,6 +139,57 @@ def test_old_snapshots_are_removed(store, own_board):
     assert len(bases(store)) == 3
     eventually(lambda: len(bases(store)) == 1 and not store.keys("*}ledger"))
     assert rows(own_board.page().entries) == [(1, "a", 6)]
+
+
+def test_a_queue_of_builds_is_shared_and_does_not_keep_old_snapshots(store, own_board):
+    own_board.build({f"m{n}": n for n in range(20_000)})
+    (first_base,) = bases(store)
+    deadline = time.monotonic() + 7
+
+    def keep_building(member):
+        calls = 0
+        while time.monotonic() < deadline:
+            calls = own_board.submit(member, 1).entry.score
+            own_board.build()
+            assert own_board.page().view.total > 20_000
+        return calls, first_base in bases(store)
+
+    calls, first_base_kept = zip(*concurrently(keep_building, "abcdef"))
+    assert not any(first_base_kept)
+    assert min(calls) > max(calls) / 2
+    assert own_board.page().view.version < sum(calls)
+
+
+def test_a_build_is_answered_while_another_scheduler_keeps_winning(lab, store):
+    ranking = lab.server("ranking", store)
+    schedulers = [lab.scheduler(store, ranking) for _ in range(2)]
+    board = Board(ranking, schedulers[0], refresh_interval={"nanos": 100_000_000})
+    board.load({f"m{n}": n for n in range(100_000)})
+    for n in range(8):
+        board.scheduler = schedulers[n % 2]
+        board.submit(f"new{n}", 1)
+        building = board.scheduler.start("BuildSnapshot", board_id=board.id, full=n % 4 > 1)
+        while not building.done():
+            board.submit("m0", random.randrange(1000))
+        assert building.result().view.total == 100_001 + n
+
+
+def test_a_builder_that_was_given_up_for_dead_publishes_nothing_broken(
+    lab, store, proxy, own_board
+):
+    slow = lab.scheduler(proxy, own_board.ranking)
+    own_board.submit("a", 1)
+    with proxy.holding(b"}chunk"):
+        building = slow.start("BuildSnapshot", board_id=own_board.id)
+        proxy.wait_until_caught()
+        (ledger,) = store.keys("*}ledger")
+        ((base, entry),) = store.client.hgetall(ledger).items()
+        store.client.hset(ledger, base, entry[:1] + bytes(8) + entry[9:])
+        lab.scheduler(store, own_board.ranking)
+        eventually(lambda: not store.client.exists(ledger))
+    assert building.result().view.version == 1
+    assert rows(own_board.page().entries) == [(1, "a", 1)]
+    eventually(lambda: len(bases(store)) == 1 and not store.keys(b"*" + base + b"*"))
 
 
 def test_a_build_that_was_overtaken_does_not_publish(lab, store, proxy, own_board):
