@@ -131,7 +131,7 @@ static const struct error *print_entries(struct cli *cli, const char *board_id,
     if (listing.view->version == 0) {
         puts("No snapshot yet: others appear after the board's next refresh.");
     } else {
-        printf("%" PRId64 " members in snapshot %" PRId64 ".\n", listing.view->total,
+        printf("%" PRId64 " members; snapshot %" PRId64 ".\n", listing.view->total,
                listing.view->version);
     }
     return NULL;

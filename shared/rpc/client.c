@@ -43,6 +43,8 @@ static grpc_channel *open_channel(const char *address) {
     grpc_channel *channel =
         grpc_channel_create(address, plaintext, &(grpc_channel_args){G_N_ELEMENTS(args), args});
     grpc_channel_credentials_release(plaintext);
+    /* So that a first call with a short timeout need not pay for connecting. */
+    grpc_channel_check_connectivity_state(channel, true);
     return channel;
 }
 

@@ -5,7 +5,7 @@
 
 struct rpc_client;
 
-/* Connects on first use, and is closed with `arena`. `services` ends with NULL. */
+/* Connects in the background, and is closed with `arena`. `services` ends with NULL. */
 struct rpc_client *rpc_client_new(struct arena *arena, const char *address,
                                   const ProtobufCServiceDescriptor *const *services);
 

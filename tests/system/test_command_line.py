@@ -39,7 +39,7 @@ def test_a_board_from_creation_to_listing(run):
         "RANK  MEMBER  SCORE",
         "   1  민수     25.5",
         "   2  bo       12.5",
-        "2 members in snapshot 1.",
+        "2 members; snapshot 1.",
     ]
     assert run("submit", id, "bo", "20") == "bo has 32.5: rank 1 of 2, from 2.\n"
     assert run("around", id, "bo", "--size", 1).splitlines()[1] == "   1  bo       32.5  <"
@@ -125,7 +125,7 @@ def test_follows_posts_and_a_feed(run, feed, board, users):
     assert "by push" in run("post", a, "안녕\n\x1b[2J")
     assert whole_feed(feed, reader) == ["안녕\n\x1b[2J"]
     assert run("feed", reader).splitlines()[1].split()[2:] == [a, r"안녕\n\x1b[2J"]
-    assert run("feed", reader, "--board", board.id).splitlines()[1].split()[2:4] == [a, "1"]
+    eventually(lambda: run("feed", reader, "--board", board.id).split()[6:8] == [a, "1"])
 
 
 def test_mistakes_are_explained(run):

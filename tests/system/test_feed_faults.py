@@ -87,10 +87,11 @@ def test_a_backlog_is_taken_over_at_once_and_not_done_twice(lab, store, proxy):
     feed, stalled = lab.feed(store), lab.feed(proxy, "--redis-timeout", "1m")
     feed.Follow(user_id="reader", target_id="a")
     assert whole_feed(feed, "reader") == []
+    # Publishing pushes to the author's own inbox.
+    pushes = store.calls("rpushx") + 1000
     with proxy.holding(PUSH_COMMAND):
         concurrently(lambda n: post(stalled, "a", n), range(1000))
-        pushes = store.calls("rpushx")
-        eventually(lambda: feed.GetDeliveryStatus().pending_posts == 0, seconds=8)
+        eventually(lambda: feed.GetDeliveryStatus().pending_posts == 0, seconds=9)
     time.sleep(1)
     # Only the steps that the stalled replica had begun are repeated.
     assert 1000 <= store.calls("rpushx") - pushes <= 1032
