@@ -74,10 +74,11 @@ static void on_cell(void *data, size_t size, void *context) {
         reader->lines_inside += cell.data[i] == '\n';
     }
     for (size_t i = 0; i < CSV_COLUMNS; i++) {
-        if (reader->header_width == 0 && is_name(cell, reader->names[i])) {
-            reader->positions[i] = reader->width;
+        if (is_name(cell, reader->names[i])) {
+            reader->positions[i] = reader->header_width ? reader->positions[i] : reader->width;
             reader->matches[i]++;
-        } else if (reader->header_width > 0 && reader->positions[i] == reader->width) {
+        }
+        if (reader->header_width > 0 && reader->positions[i] == reader->width) {
             g_string_append_len(reader->cells[i], cell.data, (gssize)cell.size);
         }
     }
@@ -96,7 +97,7 @@ static void take_header(struct reader *reader) {
     if (reader->matches[0] > 1 || reader->matches[1] > 1) {
         fail(reader, arena_printf(reader->arena, "two columns are named %s",
                                   reader->names[reader->matches[1] > 1]));
-    } else if (reader->fullest_row_above >= reader->filled_cells) {
+    } else if (reader->fullest_row_above >= CSV_COLUMNS) {
         fail(reader, "the header is here, but a row above it looks like data; move or remove it");
     }
 }
@@ -114,14 +115,16 @@ static void take_row(struct reader *reader) {
     for (size_t i = 0; i < CSV_COLUMNS; i++) {
         cells[i] = (struct bytes){reader->cells[i]->str, reader->cells[i]->len};
     }
-    if (!fits_header(reader)) {
+    if (reader->matches[0] > 0 && reader->matches[1] > 0) {
+        if (!is_name(cells[0], reader->names[0]) || !is_name(cells[1], reader->names[1])) {
+            fail(reader, "a second header has the columns in another order");
+        }
+    } else if (!fits_header(reader)) {
         fail(reader, reader->width < reader->header_width
                          ? "the row has fewer cells than the header"
                          : "the row has more cells than the header; a value that contains the "
                            "delimiter needs quotes");
-    } else if (is_name(cells[0], reader->names[1]) && is_name(cells[1], reader->names[0])) {
-        fail(reader, "a second header has the columns in another order");
-    } else if (!is_name(cells[0], reader->names[0]) || !is_name(cells[1], reader->names[1])) {
+    } else {
         size_t column = 0;
         const char *fault = reader->handler(reader->context, &reader->row, &column);
         if (fault) {

@@ -99,6 +99,12 @@ static void visit(void *context) {
     arena_free(arena);
 }
 
+/* The board must have been taken. */
+static void start_visit(struct board *board) {
+    board->timetable->visits++;
+    group_spawn(&board->timetable->background, visit, board);
+}
+
 /* Returns how long nothing more will be due. */
 static int64_t start_due_visits(struct timetable *timetable) {
     while (timetable->visits < MOST_VISITS_AT_ONCE &&
@@ -109,8 +115,7 @@ static int64_t start_due_visits(struct timetable *timetable) {
             return MIN(wait_ms, MINUTE_MS);
         }
         take(board);
-        timetable->visits++;
-        group_spawn(&timetable->background, visit, board);
+        start_visit(board);
     }
     return MINUTE_MS;
 }
@@ -184,10 +189,9 @@ const struct error *timetable_refresh(struct timetable *timetable, struct arena 
     do {
         error = refresh(timetable->redis, arena, &source, &wanted, &manifest);
     } while (error && error->reason == REASON_BUILD_SUPERSEDED && ++attempts < ATTEMPTS_ON_REQUEST);
-    /* A queue of callers keeps visits away, so each sweeps. The visit that follows the last of them
-     * reports any failure, and works out when the board is next due. */
-    ledger_sweep((struct ledger){timetable->redis, source.incarnation}, arena, &(int64_t){0});
-    schedule(board, clock_wall_ms());
+    /* A visit comes before the next caller's turn, or a queue of callers would hold up the board's
+     * cadence and the removal of its old bases. */
+    start_visit(board);
     if (!error) {
         *view = manifest_view(arena, &manifest, source.cadence, manifest.base.rows);
     }

@@ -8,7 +8,10 @@
 #include <glib.h>
 #include <hiredis/hiredis.h>
 
-enum { USUAL_PORT = 6379 };
+enum {
+    USUAL_PORT = 6379,
+    LONGEST_WAIT_MS = 5000, /* Shutdown cannot interrupt a dial. */
+};
 
 /* Of all that Rankfeed stores. A program refuses any other. */
 static const char stored_format[] = "1";
@@ -111,7 +114,8 @@ static void check_fitness(struct dialing *dialing) {
 static void converse(void *context) {
     struct dialing *dialing = context;
     const struct target *target = dialing->target;
-    struct timeval timeout = {target->timeout_ms / 1000, target->timeout_ms % 1000 * 1000};
+    int64_t wait_ms = MIN(target->timeout_ms, LONGEST_WAIT_MS);
+    struct timeval timeout = {wait_ms / 1000, wait_ms % 1000 * 1000};
     dialing->redis = redisConnectWithTimeout(target->host, target->port, timeout);
     if (dialing->redis->err || redisSetTimeout(dialing->redis, timeout) != REDIS_OK) {
         dialing->error =

@@ -44,8 +44,8 @@ class Proxy:
                 connection.shutdown(socket.SHUT_RDWR)
 
     def close(self):
-        self.cut()
         self.listener.shutdown(socket.SHUT_RDWR)
+        self.cut()
         for connection in self.sockets:
             connection.close()
 

@@ -88,6 +88,8 @@ def test_a_file_as_people_save_it_imports_like_a_clean_one(run, new_board, saved
         ("", "is empty"),
         ("member,score,note\na,1,234,\n", "more cells"),
         ("member,team,score,level\nb,900,7\n", "fewer cells"),
+        ("a,5,\nmember,score,note\nb,1,\n", "line 2: the header is here"),
+        ("member,score,level\na,1,2\nlevel,member,score\n", "another order"),
         ("a,1\n" + CLEAN, "line 2: the header is here"),
         (CLEAN + "score,member\n1,2\n", "another order"),
         ("member\tscore\na\t12.000\n", "thousands"),

@@ -160,6 +160,23 @@ def test_a_queue_of_builds_is_shared_and_does_not_keep_old_snapshots(store, own_
     assert own_board.page().view.version < sum(calls)
 
 
+def test_callers_who_give_up_do_not_hold_up_the_cadence(lab, store):
+    ranking = lab.server("ranking", store)
+    board = Board(ranking, None, refresh_interval={"seconds": 1})
+    board.load({f"m{n}": n for n in range(200_000)})
+    scheduler = lab.scheduler(store, ranking)
+    eventually(lambda: board.page().view.total == 200_000)
+    board.submit("newcomer", 1)
+    deadline = time.monotonic() + 20
+
+    def pester(_):
+        while board.page().view.total == 200_000:
+            assert time.monotonic() < deadline
+            scheduler.start("BuildSnapshot", 0.02, board_id=board.id).exception()
+
+    concurrently(pester, range(6))
+
+
 def test_a_build_is_answered_while_another_scheduler_keeps_winning(lab, store):
     ranking = lab.server("ranking", store)
     schedulers = [lab.scheduler(store, ranking) for _ in range(2)]
