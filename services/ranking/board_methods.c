@@ -13,9 +13,10 @@
 
 enum { USUAL_PAGE_SIZE = 100 };
 
-static const int64_t usual_refresh_ms = 10 * SECOND_MS;
-static const int64_t shortest_refresh_ms = 100;
-static const int64_t longest_refresh_ms = 366 * DAY_MS;
+static const Cadence usual_cadence = {
+    .interval_ms = 10 * SECOND_MS, .rush_window_ms = 5 * MINUTE_MS, .rush_interval_ms = SECOND_MS};
+static const int64_t shortest_interval_ms = 100;
+static const int64_t longest_interval_ms = 366 * DAY_MS;
 
 static const struct error *check_board(struct arena *arena, const Rankfeed__V1__Board *board) {
     if (!board) {
@@ -45,26 +46,57 @@ static const struct error *check_board(struct arena *arena, const Rankfeed__V1__
                                       (int)board->subscore_order);
 }
 
+static const struct error *read_interval(struct arena *arena, const char *field,
+                                         const Google__Protobuf__Duration *duration,
+                                         int64_t least_ms, int64_t *ms) {
+    const struct error *error = message_read_duration(arena, field, duration, ms);
+    if (!error && (*ms < least_ms || *ms > longest_interval_ms)) {
+        return error_new(arena, REASON_INVALID_ARGUMENT, "%s must be from %d ms to 366 days", field,
+                         (int)least_ms);
+    }
+    return error;
+}
+
+static const struct error *cadence_of(struct arena *arena, const Rankfeed__V1__Board *board,
+                                      Cadence *cadence) {
+    *cadence = usual_cadence;
+    cadence->create_time_ms = clock_wall_ms();
+    cadence->starts = board->start_time != NULL;
+    cadence->ends = board->end_time != NULL;
+    const struct error *error =
+        read_interval(arena, "board.refresh_interval", board->refresh_interval,
+                      shortest_interval_ms, &cadence->interval_ms);
+    error = error ? error
+                  : read_interval(arena, "board.rush_interval", board->rush_interval,
+                                  shortest_interval_ms, &cadence->rush_interval_ms);
+    error = error ? error
+                  : read_interval(arena, "board.rush_window", board->rush_window, 0,
+                                  &cadence->rush_window_ms);
+    error = error ? error
+                  : message_read_timestamp(arena, "board.start_time", board->start_time,
+                                           &cadence->start_time_ms);
+    error = error ? error
+                  : message_read_timestamp(arena, "board.end_time", board->end_time,
+                                           &cadence->end_time_ms);
+    if (!error && cadence->starts && cadence->ends &&
+        cadence->end_time_ms <= cadence->start_time_ms) {
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "board.end_time must be after board.start_time");
+    }
+    return error;
+}
+
 static const struct error *record_of(struct arena *arena, const Rankfeed__V1__Board *board,
                                      BoardRecord *record) {
     *record = (BoardRecord){
         .incarnation = random_id(),
-        .create_time_ms = clock_wall_ms(),
         .operation = (int32_t)board->operation,
         .score_ascending = board->order == ASCENDING,
         .subscore_ascending =
             (board->subscore_order ? board->subscore_order : board->order) == ASCENDING,
         .decimals = board->decimals,
-        .refresh_interval_ms = usual_refresh_ms,
     };
-    const struct error *error = message_read_duration(
-        arena, "board.refresh_interval", board->refresh_interval, &record->refresh_interval_ms);
-    if (!error && (record->refresh_interval_ms < shortest_refresh_ms ||
-                   record->refresh_interval_ms > longest_refresh_ms)) {
-        return error_new(arena, REASON_INVALID_ARGUMENT,
-                         "board.refresh_interval must be from 100 ms to 366 days");
-    }
-    return error;
+    return cadence_of(arena, board, &record->cadence);
 }
 
 static Rankfeed__V1__Board *message_of(struct arena *arena, const char *id,
@@ -76,7 +108,12 @@ static Rankfeed__V1__Board *message_of(struct arena *arena, const char *id,
     board->order = record->score_ascending ? ASCENDING : DESCENDING;
     board->subscore_order = record->subscore_ascending ? ASCENDING : DESCENDING;
     board->decimals = record->decimals;
-    board->refresh_interval = message_duration(arena, record->refresh_interval_ms);
+    const Cadence *cadence = &record->cadence;
+    board->refresh_interval = message_duration(arena, cadence->interval_ms);
+    board->rush_window = message_duration(arena, cadence->rush_window_ms);
+    board->rush_interval = message_duration(arena, cadence->rush_interval_ms);
+    board->start_time = cadence->starts ? message_timestamp(arena, cadence->start_time_ms) : NULL;
+    board->end_time = cadence->ends ? message_timestamp(arena, cadence->end_time_ms) : NULL;
     return board;
 }
 

@@ -3,16 +3,13 @@
 #include "base/check.h"
 #include "base/clock.h"
 #include "ranking/catalog.h"
-#include "snapshot/reader.h"
-
-#include <inttypes.h>
 
 enum { DEFINITION_LEASE_MS = 100 };
 
 static void clear_board(void *context) {
     struct board *board = context;
     scores_release(board->scores);
-    cache_release(board->blocks);
+    follower_release(board->follower);
     g_free((char *)board->id.data);
 }
 
@@ -22,7 +19,7 @@ static void release_board(void *board) {
 
 static void destroy(void *context) {
     struct boards *boards = context;
-    group_stop(&boards->writers);
+    group_stop(&boards->background);
     g_hash_table_unref(boards->by_id);
 }
 
@@ -41,9 +38,8 @@ static struct board *add_board(struct boards *boards, struct bytes id, const Boa
     board->record = *record;
     board->directions = (struct directions){record->score_ascending, record->subscore_ascending};
     board->scores =
-        scores_new(boards->redis, &boards->writers, record->incarnation, board->directions);
-    board->owner = boards;
-    board->blocks = cache_open(boards->cache, &board->manifest.base);
+        scores_new(boards->redis, &boards->background, id, record->incarnation, board->directions);
+    board->follower = follower_new(boards->cache, &boards->background, id, record->incarnation);
     g_hash_table_replace(boards->by_id, &board->id, board);
     return board;
 }
@@ -68,45 +64,5 @@ const struct error *boards_get(struct boards *boards, struct arena *arena, const
     }
     arena_defer(arena, release_board, g_rc_box_acquire(board));
     *found = board;
-    return NULL;
-}
-
-static const struct error *renew_manifest(struct board *board, struct arena *arena) {
-    int64_t lease_end = clock_steady_ms() + MANIFEST_LEASE_MS;
-    Manifest manifest;
-    struct bytes stored;
-    const struct error *error = manifest_read(board->owner->redis, arena, board->record.incarnation,
-                                              board_cadence(board), &manifest, &stored);
-    /* The later question wins, not the higher version: a failover can take versions back. */
-    if (error || lease_end < board->manifest_lease_end) {
-        return error;
-    }
-    if (manifest.base.id != board->manifest.base.id) {
-        cache_release(board->blocks);
-        board->blocks = cache_open(board->owner->cache, &manifest.base);
-    }
-    board->manifest = manifest;
-    board->manifest_lease_end = lease_end;
-    return NULL;
-}
-
-const struct error *board_snapshot(struct board *board, struct arena *arena, int64_t min_version,
-                                   struct snapshot *snapshot) {
-    if (min_version < 0) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "min_version is negative");
-    }
-    if (clock_steady_ms() >= board->manifest_lease_end || board->manifest.version < min_version) {
-        const struct error *error = renew_manifest(board, arena);
-        if (error) {
-            return error;
-        }
-    }
-    if (board->manifest.version < min_version) {
-        return error_new(arena, REASON_VERSION_NOT_PUBLISHED,
-                         "min_version is %" PRId64 ", but the newest snapshot is %" PRId64,
-                         min_version, board->manifest.version);
-    }
-    arena_defer(arena, cache_release, cache_retain(board->blocks));
-    *snapshot = (struct snapshot){board->manifest, reader_open(arena, board->blocks)};
     return NULL;
 }

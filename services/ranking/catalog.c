@@ -11,7 +11,7 @@
 static const struct error *decode(struct arena *arena, const struct reply *stored,
                                   BoardRecord *record) {
     if (!record_decode(stored->text, BoardRecord_fields, record) ||
-        record->refresh_interval_ms <= 0) {
+        record->cadence.interval_ms <= 0 || record->cadence.rush_interval_ms <= 0) {
         return error_new(arena, REASON_DAMAGED_DATA, "a board's definition is damaged");
     }
     return NULL;

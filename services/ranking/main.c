@@ -16,7 +16,9 @@ static const struct rpc_method ranking_methods[] = {
 
 static const struct rpc_method source_methods[] = {
     {.name = "DescribeSource", .handler = describe_source},
+    {.name = "ListSources", .handler = list_sources},
     {.name = "ScanSource", .handler = scan_source},
+    {.name = "ReadChanges", .handler = read_changes},
     {0},
 };
 

@@ -22,4 +22,6 @@ const struct error *list_entries(struct rpc_call *call);
 
 /* source_methods.c */
 const struct error *describe_source(struct rpc_call *call);
+const struct error *list_sources(struct rpc_call *call);
 const struct error *scan_source(struct rpc_call *call);
+const struct error *read_changes(struct rpc_call *call);

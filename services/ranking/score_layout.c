@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 enum {
-    STATE_SIZE = 16,
+    CELL_COUNT_SIZE = 4,
     HASH_SIZE = 3,
     TIME_SIZE = 6,
     SCORE_OFFSET = HASH_SIZE + TIME_SIZE,
@@ -11,21 +11,24 @@ enum {
     LONG_SIZE = SCORE_OFFSET + 16,
 };
 
-struct scores *scores_new(struct redis *redis, struct group *writers, uint64_t incarnation,
-                          struct directions directions) {
+struct scores *scores_new(struct redis *redis, struct group *writers, struct bytes board_id,
+                          uint64_t incarnation, struct directions directions) {
     struct arena *arena = arena_new();
     struct scores *scores = ARENA_NEW(arena, struct scores, 1);
     *scores = (struct scores){.redis = redis,
                               .writers = writers,
                               .directions = directions,
                               .arena = arena,
-                              .references = 1};
+                              .references = 1,
+                              .board_id = bytes_copy(arena, board_id)};
     for (size_t i = 0; i < SCORE_PARTITIONS; i++) {
         scores->partitions[i] = (struct partition){
             .scores = scores,
             .key = bytes_of(arena_printf(arena, "{%" PRIu64 ".%zu}", incarnation, i)),
             .cells = 1,
         };
+        scores->partitions[i].log_key =
+            bytes_join(arena, BYTES_LIST(scores->partitions[i].key, BYTES("log")));
     }
     return scores;
 }
@@ -40,22 +43,19 @@ struct partition *partition_of(struct scores *scores, uint64_t member_hash) {
     return &scores->partitions[(member_hash >> 32) % SCORE_PARTITIONS];
 }
 
-struct redis_command *partition_ask_state(const struct partition *partition, struct arena *arena) {
-    return redis_read_shared(partition->scores->redis, arena, "GET", partition->key, BYTES_NONE);
+struct redis_command *partition_ask_cells(const struct partition *partition, struct arena *arena) {
+    return redis_read_shared(partition->scores->redis, arena, "GETRANGE", partition->key,
+                             BYTES_LIST(BYTES("0"), BYTES("3")));
 }
 
-const struct error *partition_take_state(struct partition *partition, struct redis_command *asked,
-                                         struct partition_state *state) {
+const struct error *partition_take_cells(struct partition *partition, struct redis_command *asked,
+                                         uint32_t *cells) {
     const struct reply *reply = NULL;
     const struct error *error = redis_wait(asked, &reply);
-    *state = (struct partition_state){.cells = 1};
-    if (reply->text.size == STATE_SIZE) {
-        state->cells = (uint32_t)bytes_get_number(reply->text.data, 4);
-        state->members = (uint32_t)bytes_get_number(reply->text.data + 4, 4);
-        state->stamp = bytes_get_number(reply->text.data + 8, 8);
-    }
+    bool written = reply->text.size == CELL_COUNT_SIZE;
+    *cells = written ? (uint32_t)bytes_get_number(reply->text.data, CELL_COUNT_SIZE) : 1;
     if (!error) {
-        partition->cells = state->cells;
+        partition->cells = *cells;
     }
     return error;
 }

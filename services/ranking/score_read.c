@@ -44,14 +44,14 @@ static const struct error *confirm_misses(struct arena *arena, struct lookup *lo
                                           size_t *count) {
     struct lookup *end = lookups + *count;
     for (struct lookup *lookup = lookups; lookup < end; lookup++) {
-        lookup->command = partition_ask_state(lookup->partition, arena);
+        lookup->command = partition_ask_cells(lookup->partition, arena);
     }
     const struct error *error = NULL;
     *count = 0;
     for (struct lookup *lookup = lookups; !error && lookup < end; lookup++) {
-        struct partition_state state;
-        error = partition_take_state(lookup->partition, lookup->command, &state);
-        if (cell_of(lookup->hash, state.cells) != cell_of(lookup->hash, lookup->cells)) {
+        uint32_t cells_now = 0;
+        error = partition_take_cells(lookup->partition, lookup->command, &cells_now);
+        if (cell_of(lookup->hash, cells_now) != cell_of(lookup->hash, lookup->cells)) {
             lookups[(*count)++] = *lookup;
         }
     }
@@ -70,23 +70,6 @@ const struct error *scores_get(struct scores *scores, struct arena *arena, struc
     while (!error && count > 0) {
         error = look_in_cells(scores, arena, lookups, &count);
         error = error ? error : confirm_misses(arena, lookups, &count);
-    }
-    return error;
-}
-
-const struct error *scores_summarize(struct scores *scores, struct arena *arena,
-                                     struct scores_summary *summary) {
-    struct redis_command *asked[SCORE_PARTITIONS];
-    for (size_t i = 0; i < SCORE_PARTITIONS; i++) {
-        asked[i] = partition_ask_state(&scores->partitions[i], arena);
-    }
-    *summary = (struct scores_summary){0};
-    const struct error *error = NULL;
-    for (size_t i = 0; !error && i < SCORE_PARTITIONS; i++) {
-        struct partition_state state;
-        error = partition_take_state(&scores->partitions[i], asked[i], &state);
-        summary->members += state.members;
-        summary->digest += state.stamp;
     }
     return error;
 }
@@ -136,18 +119,19 @@ static const struct error *read_page(const struct partition *partition, struct a
 /* Reads again if a split may have moved members between two of the page's commands. */
 static const struct error *read_whole_page(struct partition *partition, struct arena *arena,
                                            struct scan_page page, GPtrArray *replies) {
-    struct partition_state state = {.cells = MAX(partition->cells, page.first_cells)};
+    uint32_t cells_now = MAX(partition->cells, page.first_cells);
     for (;;) {
-        uint32_t cells = state.cells;
+        uint32_t cells = cells_now;
         const struct error *error = read_page(partition, arena, page, cells, replies);
         if (!error) {
-            error = partition_take_state(partition, partition_ask_state(partition, arena), &state);
+            error =
+                partition_take_cells(partition, partition_ask_cells(partition, arena), &cells_now);
         }
-        if (!error && state.cells < cells) {
+        if (!error && cells_now < cells) {
             error = error_new(arena, REASON_STORAGE_UNAVAILABLE,
                               "Redis went back to an earlier state during the scan");
         }
-        if (error || !page_split_between(page, cells, state.cells)) {
+        if (error || !page_split_between(page, cells, cells_now)) {
             return error;
         }
     }
@@ -175,12 +159,12 @@ const struct error *scores_scan(struct scores *scores, struct arena *arena, size
                                 uint64_t *cursor, struct row **rows, size_t *count) {
     struct partition *partition = &scores->partitions[partition_number];
     struct scan_page page = {.first_cells = (uint32_t)(*cursor >> 32), .first = (uint32_t)*cursor};
-    struct partition_state state;
+    uint32_t cells_now = 0;
     const struct error *error = NULL;
     *count = 0;
     if (*cursor == 0 || page.first_cells > partition->cells) {
-        error = partition_take_state(partition, partition_ask_state(partition, arena), &state);
-        page.first_cells = *cursor ? page.first_cells : state.cells;
+        error = partition_take_cells(partition, partition_ask_cells(partition, arena), &cells_now);
+        page.first_cells = *cursor ? page.first_cells : cells_now;
     }
     if (!error && (page.first >= page.first_cells || page.first_cells > partition->cells)) {
         error = error_new(arena, REASON_INVALID_ARGUMENT, "cursor is not from this partition");

@@ -21,7 +21,7 @@ enum {
 enum outcome {
     OUTCOME_UNCHANGED,
     OUTCOME_AS_PROPOSED,
-    OUTCOME_OVERFLOW,
+    OUTCOME_REFUSED,
 };
 
 struct batch {
@@ -42,15 +42,15 @@ static struct batch send_batch(struct partition *partition, struct arena *arena)
     /* A cell that overflows loses its packing, so a young partition takes little at a time. */
     size_t count = MIN(partition->writes.length, 2 * (size_t)MEMBERS_PER_CELL * partition->cells);
     count = MIN(count, MOST_WRITES_PER_SCRIPT);
-    struct bytes *keys = arena_alloc(arena, (1 + 2 * count) * sizeof *keys);
+    struct bytes *keys = arena_alloc(arena, (2 + 2 * count) * sizeof *keys);
     struct bytes *arguments = arena_alloc(arena, (1 + 2 * count) * sizeof *arguments);
     char *header = arena_alloc(arena, HEADER_SIZE + count);
     char *operations = header + HEADER_SIZE;
-    size_t key_count = 1 + count;
+    size_t key_count = 2 + count;
     GList *link = partition->writes.head;
     for (size_t i = 0; i < count; i++, link = link->next) {
         const struct score_write *write = link->data;
-        keys[1 + i] = cell_key(arena, partition, cell_of(write->member_hash, partition->cells));
+        keys[2 + i] = cell_key(arena, partition, cell_of(write->member_hash, partition->cells));
         arguments[1 + 2 * i] = write->member;
         arguments[2 + 2 * i] = score_encode(arena, write->member_hash, write->standing);
         operations[i] = (char)write->operation;
@@ -62,6 +62,7 @@ static struct batch send_batch(struct partition *partition, struct arena *arena)
         }
     }
     keys[0] = partition->key;
+    keys[1] = partition->log_key;
     put_header(header, partition);
     arguments[0] = (struct bytes){header, HEADER_SIZE + count};
     return (struct batch){count, arguments,
@@ -83,7 +84,10 @@ static const struct error *read_outcome(const struct scores *scores, struct scor
         }
     }
     write->after = write->before;
-    if (outcome->integer == OUTCOME_OVERFLOW) {
+    if (outcome->integer == OUTCOME_REFUSED && write->operation == SCORE_REFUSE) {
+        return write->refusal;
+    }
+    if (outcome->integer == OUTCOME_REFUSED) {
         return error_new(write->arena, REASON_SCORE_OVERFLOW,
                          "score or subscore would leave the range of int64; nothing changed");
     }
@@ -161,6 +165,7 @@ static void drain_queue(void *context) {
     while (partition->writes.head) {
         struct arena *arena = arena_new();
         split_for(partition, arena, write_batch(partition, arena));
+        scores_note_writing(partition->scores);
         arena_free(arena);
     }
     partition->writing = false;
@@ -173,6 +178,7 @@ void scores_start_write(struct scores *scores, struct score_write *write) {
     struct partition *partition = partition_of(scores, write->member_hash);
     g_queue_push_tail_link(&partition->writes, &write->link);
     if (!partition->writing) {
+        scores_note_writing(scores);
         partition->writing = true;
         scores->references++;
         group_spawn(scores->writers, drain_queue, partition);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loop/group.h"
-#include "rank/overlay.h"
+#include "rank/splice.h"
 #include "redis/redis.h"
 
 /* The same for every board, so that a member is in the same partition of each. */
@@ -11,8 +11,8 @@ enum { SCORE_PARTITIONS = 16 };
 struct scores;
 
 /* Writes run in fibers of `writers`, which must be stopped before `redis` is closed. */
-struct scores *scores_new(struct redis *redis, struct group *writers, uint64_t incarnation,
-                          struct directions directions);
+struct scores *scores_new(struct redis *redis, struct group *writers, struct bytes board_id,
+                          uint64_t incarnation, struct directions directions);
 void scores_release(struct scores *scores);
 
 /* Given each row's member, fills in the row and whether it exists. */
@@ -24,6 +24,7 @@ enum score_operation {
     SCORE_BEST = 'b',
     SCORE_SET = 's',
     SCORE_SET_UNLESS_OLDER = 'u',
+    SCORE_REFUSE = 'r', /* Needs a request id. Fails with `refusal` unless it is a repeat. */
 };
 
 struct score_write {
@@ -32,6 +33,7 @@ struct score_write {
     struct bytes request_id; /* May be empty. */
     enum score_operation operation;
     struct standing standing;
+    const struct error *refusal;
 
     const struct error *error;
     struct live_row before;
@@ -49,13 +51,18 @@ void scores_start_write(struct scores *scores, struct score_write *write);
 /* Must follow scores_start_write. It outlasts cancellation, but not the Redis timeout. */
 const struct error *scores_finish_write(struct score_write *write);
 
-struct scores_summary {
+struct score_changes {
+    struct row *rows; /* A member's later row replaces its earlier one. */
+    size_t count;
+    struct bytes cursor; /* Just after the rows. */
+    bool more;
+    bool lost; /* The cursor given leads nowhere. There are no rows, and `cursor` is the present. */
     int64_t members;
-    uint64_t digest; /* Changes with every write. 0: never written to. */
 };
 
-const struct error *scores_summarize(struct scores *scores, struct arena *arena,
-                                     struct scores_summary *summary);
+/* A page of the rows written since `cursor`. With `trim`, those before it are dropped. */
+const struct error *scores_changes(struct scores *scores, struct arena *arena, struct bytes cursor,
+                                   bool trim, struct score_changes *changes);
 
 /* One page of a partition, in no order. `cursor` is 0 at first, and again after the last page. A
  * member that exists throughout is in exactly one page, whatever is written meanwhile. */

@@ -32,15 +32,18 @@ void screen_name_all(struct screen *screen, char *const *ids, size_t count) {
 }
 
 const struct error *screen_splice(struct screen *screen, int64_t min_version) {
+    if (min_version < 0) {
+        return error_new(screen->arena, REASON_INVALID_ARGUMENT, "min_version is negative");
+    }
     struct snapshot snapshot;
     const struct error *error =
-        board_snapshot(screen->board, screen->arena, min_version, &snapshot);
+        follower_get(screen->board->follower, screen->arena, min_version, &snapshot);
     if (error) {
         return error;
     }
     screen->manifest = snapshot.manifest;
-    return overlay_splice(screen->arena, snapshot.list, screen->named, screen->named_count,
-                          &screen->list);
+    return splice_open(screen->arena, snapshot.list, screen->named, screen->named_count,
+                       &screen->list);
 }
 
 const struct error *screen_load(struct screen *screen, int64_t min_version) {
@@ -56,6 +59,6 @@ const struct error *screen_read(const struct screen *screen, struct window windo
 }
 
 Rankfeed__V1__View *screen_view(const struct screen *screen) {
-    return manifest_view(screen->arena, &screen->manifest, board_cadence(screen->board),
+    return manifest_view(screen->arena, &screen->manifest, &screen->board->record.cadence,
                          screen->list->total);
 }

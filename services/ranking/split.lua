@@ -8,9 +8,9 @@
 local call, byte = redis.call, string.byte
 local MOST_PER_COMMAND = 1000
 
-local state = call('GET', KEYS[1])
-local cells = state and struct.unpack('>I4', state) or 1
-if not state or cells ~= tonumber(ARGV[1]) then
+local state = call('GETRANGE', KEYS[1], '0', '3')
+local cells = state ~= '' and struct.unpack('>I4', state) or 1
+if state == '' or cells ~= tonumber(ARGV[1]) then
   return cells
 end
 

@@ -30,6 +30,19 @@ static enum score_operation operation_of(const Rankfeed__V1__SubmitScoreRequest 
     }
 }
 
+static const struct error *check_bounds(struct arena *arena, const Cadence *cadence,
+                                        int64_t time_ms) {
+    if (cadence->starts && time_ms < cadence->start_time_ms) {
+        return error_new(arena, REASON_OUTSIDE_EVENT,
+                         "event_time is before the board's start_time");
+    }
+    if (cadence->ends && time_ms >= cadence->end_time_ms) {
+        return error_new(arena, REASON_OUTSIDE_EVENT,
+                         "event_time is not before the board's end_time");
+    }
+    return NULL;
+}
+
 static const struct error *prepare(struct arena *arena,
                                    const Rankfeed__V1__SubmitScoreRequest *request,
                                    const struct board *board, int64_t now_ms,
@@ -52,7 +65,10 @@ static const struct error *prepare(struct arena *arena,
     if (!error && write->standing.time_ms > now_ms + MINUTE_MS) {
         return error_new(arena, REASON_INVALID_ARGUMENT, "event_time is over a minute ahead");
     }
-    return error;
+    /* A retry may come after the end, though the write that it repeats came before. */
+    write->refusal = check_bounds(arena, &board->record.cadence, write->standing.time_ms);
+    write->operation = write->refusal ? SCORE_REFUSE : write->operation;
+    return error || write->request_id.size > 0 ? error : write->refusal;
 }
 
 /* With the rank that the member's earlier row would have in place of the spliced one. */

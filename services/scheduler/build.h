@@ -1,8 +1,13 @@
-/* A new base from a source's rows: scan, sort, and store. Publishing it is the caller's step. */
+/* Storing a new base. Publishing or abandoning the draft is the caller's step. */
 #pragma once
 
+#include "rank/list.h"
 #include "scheduler/ledger.h"
 #include "scheduler/source.h"
 
-const struct error *build_base(struct ledger ledger, const struct source *source,
-                               struct arena *arena, Base *base);
+/* Scans the source, which has about this many members, and sorts its rows. */
+const struct error *build_from_source(struct draft *draft, struct arena *arena,
+                                      const struct source *source, size_t members, Base *base);
+
+const struct error *build_from_list(struct draft *draft, struct arena *arena,
+                                    const struct list *list, Base *base);

@@ -3,18 +3,19 @@
 --
 -- KEYS: the ledger.
 -- Returns the milliseconds until the next is due (-1: none), then for each that is due now its
--- id, its chunk count and its entry.
---#include "shared/redis/clock.lua"
+-- id, its entry, and its counts of chunks and deltas.
+--#include "services/scheduler/ledger.lua"
 
 local now, entries, results = now_us(), redis.call('HGETALL', KEYS[1]), { -1 }
 for i = 1, #entries, 2 do
-  local _, due, chunks = struct.unpack('>BI8I4', entries[i + 1])
-  if due <= now then
-    local entry = struct.pack('>BI8I4', 0, due, chunks)
-    redis.call('HSET', KEYS[1], entries[i], entry)
-    results[#results + 1] = { entries[i], chunks, entry }
-  elseif results[1] < 0 or (due - now) / 1000 < results[1] then
-    results[1] = math.ceil((due - now) / 1000)
+  local entry = read_entry(entries[i + 1])
+  local due_in_ms = not entry.is_published and math.ceil((entry.due - now) / 1000)
+  if due_in_ms and due_in_ms <= 0 then
+    entry.is_building = false
+    local stored = write_entry(KEYS[1], entries[i], entry)
+    results[#results + 1] = { entries[i], stored, entry.chunks, entry.deltas }
+  elseif due_in_ms and (results[1] < 0 or due_in_ms < results[1]) then
+    results[1] = due_in_ms
   end
 end
 return results

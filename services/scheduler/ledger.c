@@ -1,7 +1,7 @@
 #include "scheduler/ledger.h"
 
 #include "base/clock.h"
-#include "base/record.h"
+#include "base/random.h"
 #include "snapshot/format.h"
 
 #include "condemn.lua.h"
@@ -9,13 +9,14 @@
 #include "publish.lua.h"
 #include "reserve.lua.h"
 
-enum { CHUNKS_PER_REMOVAL = 64 };
+/* Redis frees a string on its main thread, even for UNLINK. */
+enum { KEYS_PER_REMOVAL = 8 };
 
 static const int64_t builder_silence_ms = 30 * SECOND_MS;
 static const int64_t reader_grace_ms = 5 * SECOND_MS;
 
-static struct bytes ledger_key(struct ledger ledger, struct arena *arena) {
-    return manifest_key(arena, ledger.incarnation, "ledger");
+static struct bytes ledger_key(struct shelf shelf, struct arena *arena) {
+    return shelf_key(shelf, arena, "ledger");
 }
 
 static struct bytes microseconds(struct arena *arena, int64_t ms) {
@@ -32,61 +33,88 @@ static const struct error *await_consent(struct arena *arena, struct redis_comma
     return error;
 }
 
-const struct error *ledger_reserve(struct ledger ledger, struct arena *arena, uint64_t base_id,
-                                   size_t chunks, bool is_new) {
-    return await_consent(
-        arena, redis_eval(ledger.redis, arena, &reserve_lua, BYTES_LIST(ledger_key(ledger, arena)),
-                          BYTES_LIST(bytes_decimal(arena, base_id), bytes_decimal(arena, chunks),
-                                     microseconds(arena, builder_silence_ms),
-                                     bytes_decimal(arena, is_new))));
+struct draft draft_new(struct shelf shelf) {
+    return (struct draft){.shelf = shelf, .base_id = random_id()};
 }
 
-const struct error *ledger_publish(struct ledger ledger, struct arena *arena,
-                                   const Manifest *parent, struct bytes stored_parent,
-                                   const Manifest *manifest) {
-    return await_consent(
-        arena, redis_eval(ledger.redis, arena, &publish_lua,
-                          BYTES_LIST(manifest_key(arena, ledger.incarnation, "manifest"),
-                                     ledger_key(ledger, arena)),
-                          BYTES_LIST(stored_parent, record_encode(arena, Manifest_fields, manifest),
-                                     bytes_decimal(arena, parent->base.id),
-                                     bytes_decimal(arena, base_chunk_count(&parent->base)),
-                                     bytes_decimal(arena, manifest->base.id),
-                                     bytes_decimal(arena, base_chunk_count(&manifest->base)),
-                                     microseconds(arena, reader_grace_ms))));
+static struct redis_command *keep_for(const struct draft *draft, struct arena *arena, int64_t ms) {
+    return redis_eval(
+        draft->shelf.redis, arena, &reserve_lua, BYTES_LIST(ledger_key(draft->shelf, arena)),
+        BYTES_LIST(bytes_decimal(arena, draft->base_id), bytes_decimal(arena, draft->chunks),
+                   bytes_decimal(arena, draft->deltas), microseconds(arena, ms),
+                   bytes_decimal(arena, !draft->entered)));
 }
 
-static const struct error *remove_base(struct ledger ledger, struct arena *arena,
+const struct error *ledger_reserve(struct draft *draft, struct arena *arena) {
+    struct redis_command *command = keep_for(draft, arena, builder_silence_ms);
+    draft->entered = true;
+    return await_consent(arena, command);
+}
+
+void ledger_abandon(const struct draft *draft, struct arena *arena) {
+    if (draft->entered) {
+        redis_wait(keep_for(draft, arena, 0), NULL);
+    }
+}
+
+const struct error *ledger_publish(struct shelf shelf, struct arena *arena,
+                                   struct published *current, const struct publication *next) {
+    const Manifest *manifest = &next->manifest;
+    struct bytes stored = manifest_seal(arena, Manifest_fields, manifest);
+    size_t last_delta = MAX(manifest->deltas.count, 1) - 1;
+    struct redis_command *command = redis_eval(
+        shelf.redis, arena, &publish_lua,
+        BYTES_LIST(shelf_key(shelf, arena, "snapshot"), shelf_key(shelf, arena, "version"),
+                   ledger_key(shelf, arena),
+                   shelf_delta_key(shelf, arena, manifest->base.id, last_delta)),
+        BYTES_LIST(current->stored, stored, bytes_decimal(arena, (uint64_t)manifest->version),
+                   bytes_decimal(arena, manifest->base.id),
+                   bytes_decimal(arena, manifest->base.id != current->manifest.base.id),
+                   bytes_decimal(arena, base_chunk_count(&manifest->base)),
+                   bytes_decimal(arena, manifest->deltas.count),
+                   microseconds(arena, reader_grace_ms), next->delta, next->cursor,
+                   bytes_decimal(arena, (uint64_t)next->served)));
+    const struct error *error = await_consent(arena, command);
+    if (!error) {
+        *current = (struct published){.manifest = *manifest, .stored = stored};
+    }
+    return error;
+}
+
+static const struct error *remove_base(struct shelf shelf, struct arena *arena,
                                        const struct reply *condemned) {
     struct bytes name = reply_at(condemned, 0)->text;
     uint64_t base_id = g_ascii_strtoull(name.data, NULL, 10);
-    size_t chunks = (size_t)reply_at(condemned, 1)->integer;
+    size_t chunks = (size_t)reply_at(condemned, 2)->integer;
+    size_t keys = chunks + (size_t)reply_at(condemned, 3)->integer;
     const struct error *error = NULL;
-    for (size_t first = 0; !error && first < chunks; first += CHUNKS_PER_REMOVAL) {
-        struct redis_command *commands[CHUNKS_PER_REMOVAL];
-        size_t count = MIN(CHUNKS_PER_REMOVAL, chunks - first);
-        for (size_t i = 0; i < count; i++) {
-            commands[i] = redis_write(ledger.redis, arena, "UNLINK",
-                                      base_chunk_key(arena, base_id, first + i), BYTES_NONE);
+    for (size_t next = 0; !error && next < keys;) {
+        struct redis_command *commands[KEYS_PER_REMOVAL];
+        size_t count = MIN(KEYS_PER_REMOVAL, keys - next);
+        for (size_t i = 0; i < count; i++, next++) {
+            struct bytes key = next < chunks
+                                   ? base_chunk_key(arena, base_id, next)
+                                   : shelf_delta_key(shelf, arena, base_id, next - chunks);
+            commands[i] = redis_write(shelf.redis, arena, "UNLINK", key, BYTES_NONE);
         }
         error = redis_wait_all(commands, count);
     }
     return error ? error
-                 : redis_wait(redis_eval(ledger.redis, arena, &forget_lua,
-                                         BYTES_LIST(ledger_key(ledger, arena)),
-                                         BYTES_LIST(name, reply_at(condemned, 2)->text)),
+                 : redis_wait(redis_eval(shelf.redis, arena, &forget_lua,
+                                         BYTES_LIST(ledger_key(shelf, arena)),
+                                         BYTES_LIST(name, reply_at(condemned, 1)->text)),
                               NULL);
 }
 
-const struct error *ledger_sweep(struct ledger ledger, struct arena *arena, int64_t *next_in_ms) {
+const struct error *ledger_sweep(struct shelf shelf, struct arena *arena, int64_t *next_in_ms) {
     const struct reply *reply = NULL;
     const struct error *error =
-        redis_wait(redis_eval(ledger.redis, arena, &condemn_lua,
-                              BYTES_LIST(ledger_key(ledger, arena)), BYTES_NONE),
+        redis_wait(redis_eval(shelf.redis, arena, &condemn_lua,
+                              BYTES_LIST(ledger_key(shelf, arena)), BYTES_NONE),
                    &reply);
     *next_in_ms = reply_at(reply, 0)->integer;
     for (size_t i = 1; !error && i < reply->count; i++) {
-        error = remove_base(ledger, arena, &reply->items[i]);
+        error = remove_base(shelf, arena, &reply->items[i]);
     }
     return error;
 }

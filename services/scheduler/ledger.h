@@ -1,29 +1,41 @@
-/* Publishing and removing bases, so that no crash or race leaves chunks behind.
+/* Publishing and removing bases, so that no crash or race leaves keys behind.
  *
- * Every base but the published one is in the board's ledger, a hash beside the manifest:
+ *     {incarnation}ledger    hash: base id -> state:1  due for removal at:8  chunks:4  deltas:4
  *
- *     base id -> may still be published:1  due for removal at:8  chunks:4
- *
- * A builder enters its base before writing chunks, and keeps extending the time. Publishing takes
- * it out and puts the old base in, with a grace period for readers. Any replica removes what is
- * due. A builder that was frozen past its time finds out at its next step, and cannot publish. */
+ * A builder enters its base before it writes any key, and keeps extending the time. Publishing a
+ * new base retires all others, with a grace period for readers. Any replica removes what is due.
+ * A builder that was frozen past its time finds out at its next step, and cannot publish. */
 #pragma once
 
 #include "snapshot/manifest.h"
 
-struct ledger {
-    struct redis *redis;
-    uint64_t incarnation;
+/* A base that is not yet published. */
+struct draft {
+    struct shelf shelf;
+    uint64_t base_id;
+    size_t chunks;
+    size_t deltas;
+    bool entered;
 };
 
-/* Call it before writing any of the first `chunks` chunks. */
-const struct error *ledger_reserve(struct ledger ledger, struct arena *arena, uint64_t base_id,
-                                   size_t chunks, bool is_new);
+struct draft draft_new(struct shelf shelf);
 
-/* BUILD_SUPERSEDED unless the manifest is still `stored_parent`, which is `parent` encoded. */
-const struct error *ledger_publish(struct ledger ledger, struct arena *arena,
-                                   const Manifest *parent, struct bytes stored_parent,
-                                   const Manifest *manifest);
+/* Call it after raising `chunks` or `deltas`, and before writing them. */
+const struct error *ledger_reserve(struct draft *draft, struct arena *arena);
+
+/* Makes it due for removal, unless it was published. If this fails, its time runs out instead. */
+void ledger_abandon(const struct draft *draft, struct arena *arena);
+
+struct publication {
+    Manifest manifest;
+    struct bytes delta;  /* The manifest's last, if it is not yet stored. */
+    struct bytes cursor; /* Empty: as it was. */
+    int64_t served;      /* The last ticket that it serves (orders.h). 0: as it was. */
+};
+
+/* BUILD_SUPERSEDED unless the manifest is still `*current`, which it brings up to date. */
+const struct error *ledger_publish(struct shelf shelf, struct arena *arena,
+                                   struct published *current, const struct publication *next);
 
 /* Removes the bases that are due. `next_in_ms` is when to sweep again, or -1. */
-const struct error *ledger_sweep(struct ledger ledger, struct arena *arena, int64_t *next_in_ms);
+const struct error *ledger_sweep(struct shelf shelf, struct arena *arena, int64_t *next_in_ms);

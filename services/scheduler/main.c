@@ -1,41 +1,31 @@
-#include "base/check.h"
-#include "loop/fiber.h"
-#include "scheduler/timetable.h"
+#include "scheduler/methods.h"
+#include "scheduler/patrol.h"
 #include "service/service.h"
-
-#include "rankfeed/v1/snapshot.pb-c.h"
-
-#include <glib.h>
-
-static const struct error *build_snapshot(struct rpc_call *call) {
-    const Rankfeed__V1__BuildSnapshotRequest *request = call->request;
-    Rankfeed__V1__BuildSnapshotResponse *response = call->response;
-
-    const struct error *error = check_id(call->arena, "board_id", request->board_id);
-    error = error ? error
-                  : timetable_refresh(call->context, call->arena, request->board_id,
-                                      request->full ? REFRESH_FULL : REFRESH_NOW, &response->view);
-    /* The timer's clock is coarser than the lease's, hence the margin. */
-    return error ? error : fiber_sleep(MANIFEST_LEASE_MS + 10);
-}
 
 static const struct rpc_method snapshot_methods[] = {
     {.name = "BuildSnapshot", .handler = build_snapshot},
+    {.name = "ListSnapshots", .handler = list_snapshots},
     {0},
 };
 
 struct settings {
     const char *ranking;
+    int64_t cache_mb;
 };
 
 static const struct error *start(const struct service *service, void *context) {
     const struct settings *settings = context;
-    struct timetable *timetable = timetable_start(
-        service->arena, service->redis, source_connect(service->arena, settings->ranking));
+    struct arena *arena = service->arena;
+    struct workshop *workshop = ARENA_NEW(arena, struct workshop, 1);
+    workshop->redis = service->redis;
+    workshop->ranking = source_connect(arena, settings->ranking);
+    workshop->cache = cache_new(arena, service->redis, (size_t)settings->cache_mb << 20);
+    workshop->roster = roster_new(arena, service->redis);
+    patrol_start(arena, workshop, timetable_start(arena, workshop));
     rpc_server_add(service->server,
                    (struct rpc_service){.descriptor = &rankfeed__v1__snapshot_service__descriptor,
                                         .methods = snapshot_methods,
-                                        .context = timetable});
+                                        .context = workshop});
     return NULL;
 }
 
@@ -43,6 +33,8 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
     struct settings settings;
     const struct flag flags[] = {
         {"ranking", "ADDRESS", RANKING_ADDRESS, "The ranking service", .text = &settings.ranking},
+        {"snapshot-cache-mb", "MIB", "1024", "Memory for copies of the snapshots being refreshed",
+         .number = &settings.cache_mb, .min = 1, .max = 1 << 20},
         {0},
     };
     const struct service_definition definition = {

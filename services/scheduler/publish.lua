@@ -1,27 +1,42 @@
 #!lua
--- Swaps a board's manifest, if it is still the one that the build began from. See ledger.h.
+-- Swaps a board's manifest, if it is still the one that the work began from.
 --
--- KEYS: the manifest, the ledger.
--- ARGV: the old manifest, the new one, the old base, its chunks, the new base, its chunks,
---       microseconds to keep the old base.
--- Returns 0 if another build won or the new base was given up; that base is then due for removal.
---#include "shared/redis/clock.lua"
+-- KEYS: the snapshot's hash, its version, the ledger, the key for the delta.
+-- Returns 0 if other work won, or the new base was given up.
+--#include "services/scheduler/ledger.lua"
 
-local old_base, old_chunks, new_base, new_chunks = ARGV[3], ARGV[4], ARGV[5], ARGV[6]
+local snapshot, ledger = KEYS[1], KEYS[3]
+local parent, manifest, version, base, is_new, chunks, deltas, grace_us, delta, cursor, served =
+  unpack(ARGV)
 
-local function retire(base, chunks, delay)
-  if base ~= '0' and old_base ~= new_base then
-    redis.call('HSET', KEYS[2], base, struct.pack('>BI8I4', 0, now_us() + delay, chunks))
-  end
-end
-
-local entry = redis.call('HGET', KEYS[2], new_base)
-local whole = new_base == old_base or new_base == '0' or (entry and struct.unpack('>B', entry) == 1)
-if not whole or (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then
-  retire(new_base, new_chunks, 0)
+if (redis.call('HGET', snapshot, 'manifest') or '') ~= parent then
   return 0
 end
-redis.call('SET', KEYS[1], ARGV[2])
-redis.call('HDEL', KEYS[2], new_base)
-retire(old_base, old_chunks, ARGV[7])
+if is_new == '1' then
+  local stored = redis.call('HGET', ledger, base)
+  if not stored or not read_entry(stored).is_building then
+    return 0
+  end
+  local entries = redis.call('HGETALL', ledger)
+  for i = 1, #entries, 2 do
+    local other = read_entry(entries[i + 1])
+    if other.is_published or other.is_building then
+      other.is_published, other.is_building, other.due = false, false, now_us() + grace_us
+      write_entry(ledger, entries[i], other)
+    end
+  end
+  redis.call('HDEL', snapshot, 'upcoming', 'damaged', 'crowded')
+end
+write_entry(ledger, base, { is_published = true, due = 0, chunks = chunks, deltas = deltas })
+if delta ~= '' then
+  redis.call('SET', KEYS[4], delta)
+end
+if cursor ~= '' then
+  redis.call('HSET', snapshot, 'cursor', cursor)
+end
+if served ~= '0' then
+  redis.call('HSET', snapshot, 'served', served)
+end
+redis.call('HSET', snapshot, 'manifest', manifest)
+redis.call('SET', KEYS[2], version)
 return 1

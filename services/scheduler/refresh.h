@@ -1,21 +1,23 @@
-/* Bringing one board's snapshot up to date. */
+/* Bringing a board's snapshot up to date: by deltas if it can, and otherwise by a full build. */
 #pragma once
 
-#include "scheduler/source.h"
+#include "scheduler/board.h"
+#include "scheduler/orders.h"
 
-enum refresh_reason {
-    REFRESH_IF_DUE, /* Publishes only if the interval has passed and the board has changed. */
-    REFRESH_NOW,    /* Publishes, on the same base if nothing has changed. */
-    REFRESH_FULL,   /* Publishes a new base. */
+/* A board's state in Redis. */
+struct situation {
+    struct published published;
+    struct orders orders;
 };
 
-struct refresh {
-    enum refresh_reason reason;
-    /* For a caller's request: the manifest when the request came. If a snapshot that serves the
-     * request has been published since, by any scheduler, no other is built. */
-    Manifest at_request;
-};
+const struct error *situation_read(const struct board *board, struct arena *arena,
+                                   struct situation *situation);
 
-/* Describes the source, and gives the manifest that is current afterwards. */
-const struct error *refresh(struct redis *redis, struct arena *arena, struct source *source,
-                            const struct refresh *wanted, Manifest *manifest);
+/* When the next refresh on the board's cadence is due, which may be in the past. */
+int64_t refresh_due_ms(const struct board *board, const struct situation *situation);
+
+bool refresh_is_ordered(const struct situation *situation);
+
+/* Updates `situation->published`. `done` is false if it has to wait for the fold to end. */
+const struct error *refresh(struct board *board, struct arena *arena, struct situation *situation,
+                            bool *done);

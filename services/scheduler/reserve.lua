@@ -1,13 +1,23 @@
-#!lua
--- Puts a base that is being built in the ledger, or extends its time there. See ledger.h.
+#!lua flags=allow-oom
+-- Puts a base that is being built in the ledger, extends its time there, or gives it up.
 --
 -- KEYS: the ledger.
--- ARGV: the base, how many chunks it may have, microseconds to keep it, 1 if it is new.
--- Returns 0 if the base was given up for dead; it is then due for removal again.
---#include "shared/redis/clock.lua"
+-- ARGV: the base, how many chunks and deltas it may have, microseconds to keep it (0 gives it up),
+--       1 if it is new.
+-- Returns 0 if the base is no longer being built. Whatever was written of it will be removed.
+--#include "services/scheduler/ledger.lua"
 
-local entry = redis.call('HGET', KEYS[1], ARGV[1])
-local alive = ARGV[4] == '1' or (entry and struct.unpack('>B', entry) == 1)
-local due = now_us() + (alive and ARGV[3] or 0)
-redis.call('HSET', KEYS[1], ARGV[1], struct.pack('>BI8I4', alive and 1 or 0, due, ARGV[2]))
-return alive and 1 or 0
+local stored = redis.call('HGET', KEYS[1], ARGV[1])
+local entry = stored and read_entry(stored) or { is_building = ARGV[5] == '1', due = 0 }
+if entry.is_published then
+  return 0
+end
+if entry.is_building then
+  entry.is_building, entry.due = ARGV[4] ~= '0', now_us() + ARGV[4]
+elseif entry.due <= now_us() then
+  -- A sweep that is under way sees that the entry has changed.
+  entry.due = now_us()
+end
+entry.chunks, entry.deltas = ARGV[2], math.max(ARGV[3], entry.deltas or 0)
+write_entry(KEYS[1], ARGV[1], entry)
+return entry.is_building and 1 or 0

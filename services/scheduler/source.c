@@ -1,12 +1,10 @@
 #include "scheduler/source.h"
 
-#include "base/clock.h"
-#include "base/limits.h"
+#include "base/record.h"
 #include "loop/group.h"
 #include "snapshot/bucket.h"
 
 #include "rankfeed/internal/v1/source.pb-c.h"
-#include "rankfeed/v1/ranking.pb-c.h"
 
 enum {
     TIMEOUT_MS = 15000,
@@ -18,8 +16,22 @@ enum {
 struct rpc_client *source_connect(struct arena *arena, const char *ranking_address) {
     return rpc_client_new(arena, ranking_address,
                           (const ProtobufCServiceDescriptor *[]){
-                              &rankfeed__v1__ranking_service__descriptor,
                               &rankfeed__internal__v1__source_service__descriptor, NULL});
+}
+
+static const struct error *unreadable_answer(struct arena *arena) {
+    return error_new(arena, REASON_INTERNAL, "the ranking service's answer is unreadable");
+}
+
+static const struct error *take_description(struct source *source, struct arena *arena,
+                                            const Rankfeed__Internal__V1__Source *described) {
+    if (!described ||
+        !record_decode(bytes_of_field(described->cadence), Cadence_fields, &source->cadence)) {
+        return unreadable_answer(arena);
+    }
+    source->incarnation = described->incarnation;
+    source->partitions = (size_t)described->partitions;
+    return NULL;
 }
 
 const struct error *source_describe(struct source *source, struct arena *arena) {
@@ -27,17 +39,37 @@ const struct error *source_describe(struct source *source, struct arena *arena) 
         RANKFEED__INTERNAL__V1__DESCRIBE_SOURCE_REQUEST__INIT;
     request.board_id = message_string(source->board_id);
     const Rankfeed__Internal__V1__DescribeSourceResponse *response = NULL;
-    source->as_of_ms = clock_wall_ms();
     const struct error *error =
         rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
-    if (error) {
-        return error;
+    return error ? error : take_description(source, arena, response->source);
+}
+
+const struct error *source_list(struct rpc_client *ranking, struct arena *arena, const char *after,
+                                struct source **sources, size_t *count) {
+    Rankfeed__Internal__V1__ListSourcesRequest request =
+        RANKFEED__INTERNAL__V1__LIST_SOURCES_REQUEST__INIT;
+    request.after = message_string(after);
+    request.count = (int32_t)*count;
+    const Rankfeed__Internal__V1__ListSourcesResponse *response = NULL;
+    const struct error *error = rpc_invoke(ranking, arena, &request.base, TIMEOUT_MS, &response);
+    *count = error ? 0 : response->n_sources;
+    *sources = ARENA_NEW(arena, struct source, *count);
+    for (size_t i = 0; !error && i < *count; i++) {
+        (*sources)[i] = (struct source){ranking, .board_id = response->sources[i]->board_id};
+        error = take_description(&(*sources)[i], arena, response->sources[i]);
     }
-    source->incarnation = response->incarnation;
-    source->cadence = (struct cadence){response->create_time_ms, response->refresh_interval_ms};
-    source->partitions = (size_t)response->partitions;
-    source->members = (size_t)response->members;
-    source->digest = response->digest;
+    return error;
+}
+
+static const struct error *unpack_rows(struct arena *arena, ProtobufCBinaryData packed,
+                                       struct row **rows, size_t *count) {
+    struct bucket bucket;
+    if (!bucket_open(bytes_of_field(packed), &bucket)) {
+        return unreadable_answer(arena);
+    }
+    *count = bucket_count(&bucket);
+    *rows = arena_alloc(arena, *count * sizeof **rows);
+    bucket_read(&bucket, arena, 0, *rows, *count);
     return NULL;
 }
 
@@ -52,20 +84,16 @@ struct scan {
 static const struct error *scan_page(struct scan *scan, struct arena *arena,
                                      Rankfeed__Internal__V1__ScanSourceRequest *request) {
     const Rankfeed__Internal__V1__ScanSourceResponse *response = NULL;
+    struct row *rows = NULL;
+    size_t count = 0;
     const struct error *error =
         rpc_invoke(scan->source->ranking, arena, &request->base, TIMEOUT_MS, &response);
-    if (error) {
-        return error;
+    error = error ? error : unpack_rows(arena, response->rows, &rows, &count);
+    if (!error) {
+        sorter_add(scan->sorter, rows, count);
+        request->cursor = response->cursor;
     }
-    struct bucket page;
-    if (!bucket_open(bytes_of_field(response->rows), &page)) {
-        return error_new(arena, REASON_INTERNAL, "the ranking service sent unreadable rows");
-    }
-    struct row *rows = arena_alloc(arena, bucket_count(&page) * sizeof *rows);
-    bucket_read(&page, arena, 0, rows, bucket_count(&page));
-    sorter_add(scan->sorter, rows, bucket_count(&page));
-    request->cursor = response->cursor;
-    return NULL;
+    return error;
 }
 
 static void scan_partitions(void *context) {
@@ -94,22 +122,23 @@ const struct error *source_scan(const struct source *source, struct arena *arena
     return scan.error;
 }
 
-const struct error *source_list_boards(struct rpc_client *ranking, struct arena *arena,
-                                       void (*visit)(void *context, const char *board_id),
-                                       void *context) {
-    Rankfeed__V1__ListBoardsRequest request = RANKFEED__V1__LIST_BOARDS_REQUEST__INIT;
-    request.page_size = LIMIT_BOARDS_PAGE;
-    do {
-        const Rankfeed__V1__ListBoardsResponse *response = NULL;
-        const struct error *error =
-            rpc_invoke(ranking, arena, &request.base, TIMEOUT_MS, &response);
-        if (error) {
-            return error;
-        }
-        for (size_t i = 0; i < response->n_boards; i++) {
-            visit(context, response->boards[i]->id);
-        }
-        request.page_token = response->next_page_token;
-    } while (*request.page_token);
-    return NULL;
+const struct error *source_read_changes(const struct source *source, struct arena *arena,
+                                        struct bytes cursor, bool trim, struct change_page *page) {
+    Rankfeed__Internal__V1__ReadChangesRequest request =
+        RANKFEED__INTERNAL__V1__READ_CHANGES_REQUEST__INIT;
+    request.board_id = message_string(source->board_id);
+    request.incarnation = source->incarnation;
+    request.cursor = message_bytes(cursor);
+    request.trim = trim;
+    const Rankfeed__Internal__V1__ReadChangesResponse *response = NULL;
+    const struct error *error =
+        rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
+    if (error) {
+        return error;
+    }
+    *page = (struct change_page){.cursor = bytes_of_field(response->cursor),
+                                 .more = response->more,
+                                 .lost = response->lost,
+                                 .members = (size_t)response->members};
+    return unpack_rows(arena, response->rows, &page->rows, &page->count);
 }

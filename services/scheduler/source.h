@@ -2,8 +2,9 @@
 #pragma once
 
 #include "rpc/client.h"
-#include "snapshot/manifest.h"
 #include "snapshot/sorter.h"
+
+#include "rankfeed/store/v1/records.pb.h"
 
 struct source {
     struct rpc_client *ranking;
@@ -11,22 +12,31 @@ struct source {
 
     /* Set by source_describe. */
     uint64_t incarnation;
-    struct cadence cadence;
+    Cadence cadence;
     size_t partitions;
-    size_t members;
-    uint64_t digest;
-    int64_t as_of_ms; /* Writes acknowledged before this are in the digest, and in a later scan. */
 };
 
 struct rpc_client *source_connect(struct arena *arena, const char *ranking_address);
 
 const struct error *source_describe(struct source *source, struct arena *arena);
 
+/* Up to `*count` sources, in order of board id. They are described. */
+const struct error *source_list(struct rpc_client *ranking, struct arena *arena, const char *after,
+                                struct source **sources, size_t *count);
+
 /* Adds every row to the sorter. */
 const struct error *source_scan(const struct source *source, struct arena *arena,
                                 struct sorter *sorter);
 
-/* Calls `visit` with the id of every board. */
-const struct error *source_list_boards(struct rpc_client *ranking, struct arena *arena,
-                                       void (*visit)(void *context, const char *board_id),
-                                       void *context);
+/* As a ReadChangesResponse. */
+struct change_page {
+    struct row *rows;
+    size_t count;
+    struct bytes cursor;
+    bool more;
+    bool lost;
+    size_t members;
+};
+
+const struct error *source_read_changes(const struct source *source, struct arena *arena,
+                                        struct bytes cursor, bool trim, struct change_page *page);

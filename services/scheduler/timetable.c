@@ -1,121 +1,162 @@
 #include "scheduler/timetable.h"
 
 #include "base/clock.h"
-#include "base/log.h"
-#include "loop/group.h"
-#include "scheduler/ledger.h"
+#include "scheduler/visit.h"
 
 enum {
-    DISCOVERY_INTERVAL_MS = 1000,
-    RETRY_MS = 1000,
-    MOST_VISITS_AT_ONCE = 16,
-    ATTEMPTS_ON_REQUEST = 10,
+    /* A visit that takes longer is building or waiting, and makes way for others. */
+    MOST_YOUNG_VISITS = 16,
+    YOUTH_MS = 100,
+
+    FIRST_RETRY_MS = 1000,
+    LONGEST_RETRY_MS = 30000,
+    /* An idle board's copy of its snapshot is kept this long, in case writes resume. */
+    REST_MS = 10 * 60 * 1000,
 };
 
 struct timetable {
-    struct redis *redis;
-    struct rpc_client *ranking;
+    struct workshop *workshop;
     GHashTable *by_id;
     GSequence *by_due_time;
+    GQueue young_visits;
     struct latch changed;
     struct group background;
-    size_t visits;
 };
 
-struct board {
+struct entry {
     struct timetable *timetable;
-    struct source source;
+    struct board *board;
+    bool active;
+    bool resting; /* It is forgotten when it is due. */
+    int64_t retry_ms;
+
     int64_t due_ms;
-    GSequenceIter *place; /* NULL while someone is working on the board. */
-    struct latch released;
+    GSequenceIter *place; /* NULL during a visit. */
+    int64_t visited_ms;
+    GList young_link; /* Its data is set while it is in the queue. */
+    bool marked_during_visit;
+    bool urged_during_visit;
 };
 
 static int compare_due_times(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
-    int64_t first = ((const struct board *)a)->due_ms;
-    int64_t second = ((const struct board *)b)->due_ms;
+    int64_t first = ((const struct entry *)a)->due_ms;
+    int64_t second = ((const struct entry *)b)->due_ms;
     return (first > second) - (first < second);
 }
 
-static void schedule(struct board *board, int64_t due_ms) {
-    board->due_ms = due_ms;
-    board->place =
-        g_sequence_insert_sorted(board->timetable->by_due_time, board, compare_due_times, NULL);
-    latch_pulse(&board->released);
-    latch_pulse(&board->timetable->changed);
+static void schedule(struct entry *entry, int64_t due_ms) {
+    g_clear_pointer(&entry->place, g_sequence_remove);
+    entry->resting = due_ms == NEVER;
+    entry->due_ms = entry->resting ? clock_wall_ms() + REST_MS : due_ms;
+    entry->place =
+        g_sequence_insert_sorted(entry->timetable->by_due_time, entry, compare_due_times, NULL);
+    latch_pulse(&entry->timetable->changed);
 }
 
-static void take(struct board *board) {
-    g_sequence_remove(g_steal_pointer(&board->place));
-}
-
-static struct board *board_named(struct timetable *timetable, const char *board_id) {
-    struct board *board = g_hash_table_lookup(timetable->by_id, board_id);
-    if (!board) {
-        char *id = g_strdup(board_id);
-        board = g_new0(struct board, 1);
-        board->timetable = timetable;
-        board->source = (struct source){.ranking = timetable->ranking, .board_id = id};
-        g_hash_table_insert(timetable->by_id, id, board);
-        schedule(board, clock_wall_ms());
+static struct entry *entry_for(struct timetable *timetable, const char *board_id) {
+    struct entry *entry = g_hash_table_lookup(timetable->by_id, board_id);
+    if (!entry) {
+        entry = g_new0(struct entry, 1);
+        entry->timetable = timetable;
+        entry->board = board_new(timetable->workshop, board_id);
+        g_hash_table_insert(timetable->by_id, (char *)entry->board->source.board_id, entry);
+        schedule(entry, NEVER);
     }
-    return board;
+    return entry;
 }
 
-/* Sweeps even when the refresh fails: that may be for want of the memory which it frees. */
-static const struct error *tend(struct board *board, struct arena *arena, int64_t *due_ms) {
-    struct redis *redis = board->timetable->redis;
-    Manifest manifest;
-    const struct error *error = refresh(redis, arena, &board->source,
-                                        &(struct refresh){.reason = REFRESH_IF_DUE}, &manifest);
-    int64_t sweep_in_ms = -1;
-    const struct error *sweep_error =
-        ledger_sweep((struct ledger){redis, board->source.incarnation}, arena, &sweep_in_ms);
-    if (error || sweep_error) {
-        return error ? error : sweep_error;
+static void free_entry(void *context) {
+    struct entry *entry = context;
+    board_free(entry->board);
+    g_free(entry);
+}
+
+/* News. */
+
+static void hear(void *timetable, const char *board_id, enum mark mark, int64_t marked_ms) {
+    struct entry *entry = entry_for(timetable, board_id);
+    if (!entry->place) {
+        entry->marked_during_visit = true;
+        entry->urged_during_visit |= mark == MARK_URGENT;
+        return;
     }
-    /* From the time of the look, so that a refresh which fell due meanwhile is not skipped. */
-    *due_ms = manifest_next_refresh(&manifest, board->source.cadence, board->source.as_of_ms);
-    if (sweep_in_ms >= 0) {
-        *due_ms = MIN(*due_ms, clock_wall_ms() + sweep_in_ms);
+    if (!entry->active && mark == MARK_ACTIVE) {
+        entry->board->settled_ms = MAX(entry->board->settled_ms, marked_ms);
     }
-    return NULL;
-}
-
-static void visit(void *context) {
-    struct board *board = context;
-    struct arena *arena = arena_new();
-    int64_t due_ms = 0;
-    const struct error *error = tend(board, arena, &due_ms);
-    if (error) {
-        bool routine = error->reason == REASON_BUILD_SUPERSEDED ||
-                       error->reason == REASON_SHUTTING_DOWN ||
-                       error->reason == REASON_BOARD_NOT_FOUND;
-        LOG(routine ? LOG_DEBUG : LOG_WARNING, "cannot refresh a board", "board",
-            board->source.board_id, "cause", error->message);
-        due_ms = clock_wall_ms() + RETRY_MS;
+    if (!entry->active || mark == MARK_URGENT) {
+        entry->active |= mark == MARK_ACTIVE;
+        schedule(entry, MIN(entry->due_ms, clock_wall_ms()));
     }
-    board->timetable->visits--;
-    schedule(board, due_ms);
-    arena_free(arena);
 }
 
-/* The board must have been taken. */
-static void start_visit(struct board *board) {
-    board->timetable->visits++;
-    group_spawn(&board->timetable->background, visit, board);
+void timetable_check(struct timetable *timetable, const char *board_id) {
+    struct entry *entry = entry_for(timetable, board_id);
+    if (entry->place && entry->resting) {
+        schedule(entry, clock_wall_ms());
+    }
 }
 
-/* Returns how long nothing more will be due. */
+/* Visits. */
+
+static void outgrow(struct entry *entry) {
+    if (g_steal_pointer(&entry->young_link.data)) {
+        g_queue_unlink(&entry->timetable->young_visits, &entry->young_link);
+    }
+}
+
+static void run_visit(void *context) {
+    struct entry *entry = context;
+    struct outlook outlook = visit(entry->board);
+    outgrow(entry);
+    entry->retry_ms =
+        outlook.failed ? CLAMP(2 * entry->retry_ms, FIRST_RETRY_MS, LONGEST_RETRY_MS) : 0;
+    entry->active = outlook.active;
+    bool again = entry->urged_during_visit || (entry->marked_during_visit && !outlook.active);
+    schedule(entry, again            ? clock_wall_ms()
+                    : outlook.failed ? clock_wall_ms() + entry->retry_ms
+                                     : outlook.next_ms);
+}
+
+static void start_visit(struct entry *entry) {
+    g_clear_pointer(&entry->place, g_sequence_remove);
+    entry->visited_ms = clock_steady_ms();
+    entry->marked_during_visit = false;
+    entry->urged_during_visit = false;
+    entry->young_link.data = entry;
+    g_queue_push_tail_link(&entry->timetable->young_visits, &entry->young_link);
+    group_spawn(&entry->timetable->background, run_visit, entry);
+}
+
+static void act_on(struct entry *entry) {
+    struct timetable *timetable = entry->timetable;
+    const char *board_id = entry->board->source.board_id;
+    bool mine = roster_is_mine(timetable->workshop->roster, board_id);
+    if (mine && !entry->resting) {
+        start_visit(entry);
+    } else if (group_size(&entry->board->fold) > 0) {
+        entry->active = false;
+        schedule(entry, NEVER);
+    } else {
+        g_sequence_remove(entry->place);
+        g_hash_table_remove(timetable->by_id, board_id);
+    }
+}
+
+/* Returns how long nothing more can be started. */
 static int64_t start_due_visits(struct timetable *timetable) {
-    while (timetable->visits < MOST_VISITS_AT_ONCE &&
-           !g_sequence_is_empty(timetable->by_due_time)) {
-        struct board *board = g_sequence_get(g_sequence_get_begin_iter(timetable->by_due_time));
-        int64_t wait_ms = board->due_ms - clock_wall_ms();
+    while (!g_sequence_is_empty(timetable->by_due_time)) {
+        struct entry *entry = g_sequence_get(g_sequence_get_begin_iter(timetable->by_due_time));
+        struct entry *oldest = g_queue_peek_head(&timetable->young_visits);
+        bool crowded = timetable->young_visits.length == MOST_YOUNG_VISITS;
+        int64_t wait_ms = MAX(entry->due_ms - clock_wall_ms(),
+                              crowded ? oldest->visited_ms + YOUTH_MS - clock_steady_ms() : 0);
         if (wait_ms > 0) {
-            return MIN(wait_ms, MINUTE_MS);
+            return MIN(wait_ms, SECOND_MS);
         }
-        take(board);
-        start_visit(board);
+        if (crowded) {
+            outgrow(oldest);
+        }
+        act_on(entry);
     }
     return MINUTE_MS;
 }
@@ -127,23 +168,9 @@ static void keep_time(void *context) {
     }
 }
 
-static void note_board(void *timetable, const char *board_id) {
-    board_named(timetable, board_id);
-}
-
-static void discover_boards(void *context) {
+static void follow_agenda(void *context) {
     struct timetable *timetable = context;
-    bool failing = false;
-    do {
-        struct arena *arena = arena_new();
-        const struct error *error =
-            source_list_boards(timetable->ranking, arena, note_board, timetable);
-        if (error && !failing && error->reason != REASON_SHUTTING_DOWN) {
-            LOG(LOG_WARNING, "cannot list the boards", "cause", error->message);
-        }
-        failing = error != NULL;
-        arena_free(arena);
-    } while (!fiber_sleep(DISCOVERY_INTERVAL_MS));
+    roster_attend(timetable->workshop->roster, (struct roster_listener){hear, timetable});
 }
 
 static void stop(void *context) {
@@ -151,49 +178,16 @@ static void stop(void *context) {
     group_stop(&timetable->background);
     g_sequence_free(timetable->by_due_time);
     g_hash_table_unref(timetable->by_id);
+    roster_leave(timetable->workshop->roster);
 }
 
-struct timetable *timetable_start(struct arena *arena, struct redis *redis,
-                                  struct rpc_client *ranking) {
+struct timetable *timetable_start(struct arena *arena, struct workshop *workshop) {
     struct timetable *timetable = ARENA_NEW(arena, struct timetable, 1);
-    timetable->redis = redis;
-    timetable->ranking = ranking;
-    timetable->by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    timetable->workshop = workshop;
+    timetable->by_id = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_entry);
     timetable->by_due_time = g_sequence_new(NULL);
     group_spawn(&timetable->background, keep_time, timetable);
-    group_spawn(&timetable->background, discover_boards, timetable);
+    group_spawn(&timetable->background, follow_agenda, timetable);
     arena_defer(arena, stop, timetable);
     return timetable;
-}
-
-const struct error *timetable_refresh(struct timetable *timetable, struct arena *arena,
-                                      const char *board_id, enum refresh_reason reason,
-                                      Rankfeed__V1__View **view) {
-    /* Only a board that exists gets a place in the timetable. */
-    struct source source = {.ranking = timetable->ranking, .board_id = board_id};
-    const struct error *error = source_describe(&source, arena);
-    struct refresh wanted = {.reason = reason};
-    error = error ? error
-                  : manifest_read(timetable->redis, arena, source.incarnation, source.cadence,
-                                  &wanted.at_request, &(struct bytes){0});
-    struct board *board = error ? NULL : board_named(timetable, board_id);
-    while (!error && !board->place) {
-        error = latch_wait(&board->released);
-    }
-    if (error) {
-        return error;
-    }
-    take(board);
-    Manifest manifest;
-    int attempts = 0;
-    do {
-        error = refresh(timetable->redis, arena, &source, &wanted, &manifest);
-    } while (error && error->reason == REASON_BUILD_SUPERSEDED && ++attempts < ATTEMPTS_ON_REQUEST);
-    /* A visit comes before the next caller's turn, or a queue of callers would hold up the board's
-     * cadence and the removal of its old bases. */
-    start_visit(board);
-    if (!error) {
-        *view = manifest_view(arena, &manifest, source.cadence, manifest.base.rows);
-    }
-    return error;
 }

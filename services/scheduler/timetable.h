@@ -1,15 +1,12 @@
-/* Visits every board when its refresh or a removal is due. A board has one build at a time. */
+/* Visits this scheduler's boards when their time comes. A board has one visit at a time. */
 #pragma once
 
-#include "scheduler/refresh.h"
+#include "scheduler/board.h"
 
 struct timetable;
 
 /* Runs in the background until `arena` is freed. */
-struct timetable *timetable_start(struct arena *arena, struct redis *redis,
-                                  struct rpc_client *ranking);
+struct timetable *timetable_start(struct arena *arena, struct workshop *workshop);
 
-/* Waits for a build under way, then refreshes the board out of turn. */
-const struct error *timetable_refresh(struct timetable *timetable, struct arena *arena,
-                                      const char *board_id, enum refresh_reason reason,
-                                      Rankfeed__V1__View **view);
+/* Visits the board soon, unless it is being looked after already. */
+void timetable_check(struct timetable *timetable, const char *board_id);

@@ -31,6 +31,7 @@ struct arena {
     char *free;
     size_t free_size;
     size_t block_size;
+    size_t size;
     struct block *blocks;
     struct deferred *deferred;
     char first_block[FIRST_BLOCK_SIZE];
@@ -41,6 +42,7 @@ struct arena *arena_new(void) {
     arena->free = arena->first_block;
     arena->free_size = FIRST_BLOCK_SIZE;
     arena->block_size = FIRST_BLOCK_SIZE;
+    arena->size = sizeof *arena;
     arena->blocks = NULL;
     arena->deferred = NULL;
     return arena;
@@ -60,6 +62,7 @@ void arena_free(struct arena *arena) {
 
 static char *add_block(struct arena *arena, size_t size) {
     struct block *block = g_malloc(sizeof *block + size);
+    arena->size += sizeof *block + size;
     block->older = arena->blocks;
     arena->blocks = block;
     return block->data;
@@ -83,6 +86,10 @@ void *arena_alloc(struct arena *arena, size_t size) {
 
 void *arena_zeroed(struct arena *arena, size_t count, size_t size) {
     return memset(arena_alloc(arena, count * size), 0, count * size);
+}
+
+size_t arena_size(const struct arena *arena) {
+    return arena->size;
 }
 
 void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource) {

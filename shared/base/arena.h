@@ -16,6 +16,9 @@ void *arena_alloc(struct arena *arena, size_t size);
 void *arena_zeroed(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
 
+/* How much memory it has taken. */
+size_t arena_size(const struct arena *arena);
+
 /* Ties a resource to the arena: `release(resource)` runs when the arena is freed. */
 void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource);
 

@@ -40,6 +40,7 @@ enum code {
     X(STORAGE_REFUSED, CODE_FAILED_PRECONDITION)                                                   \
     X(VERSION_NOT_PUBLISHED, CODE_FAILED_PRECONDITION)                                             \
     X(BUILD_SUPERSEDED, CODE_ABORTED)                                                              \
+    X(OUTSIDE_EVENT, CODE_OUT_OF_RANGE)                                                            \
     X(SCORE_OVERFLOW, CODE_OUT_OF_RANGE)                                                           \
     X(UNKNOWN_METHOD, CODE_UNIMPLEMENTED)                                                          \
     X(INTERNAL, CODE_INTERNAL)                                                                     \

@@ -1,85 +1,32 @@
-/* The difference from the list underneath is a run of edits in row order, each +1 or -1:
- *
- *     under    a 50    b 40    c 30              a's live score is 10
- *     edits    a 50 -1                 a 10 +1
- *     overlay          b 40    c 30    a 10
- *
- * A row's position is its position underneath, plus the edits that sort before it. */
 #include "rank/overlay.h"
 
-#include <stdlib.h>
+#include <glib.h>
 
-struct edit {
-    struct placed_row under;
-    int sign;
-    int64_t net_before; /* The sum of the signs of earlier edits. */
-};
+/* Reading this many removed rows costs less than asking the list underneath once more. */
+enum { REMOVED_WORTH_READING = 16 };
 
 struct overlay {
     struct list list;
     const struct list *under;
-    size_t count;
-    struct edit *edits; /* One more than `count`: the last holds only the sum of all. */
+    const struct edits *edits;
 };
 
-static int64_t edit_position(const struct edit *edit) {
-    return edit->under.position + edit->net_before;
-}
-
-static const struct edit *first_edit_from_row(const struct overlay *overlay,
-                                              const struct row *row) {
-    size_t low = 0;
-    for (size_t high = overlay->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (row_compare(&overlay->edits[middle].under.row, row) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+static bool follow_kept_row(const struct edits *edits, struct placed_row *found) {
+    size_t under = (size_t)found->position;
+    size_t removed = positions_before(&edits->removed, under);
+    if (removed < edits->removed.count && edits->removed.at[removed] == under) {
+        return false;
     }
-    return &overlay->edits[low];
+    found->position = (int64_t)positions_unmarked(&edits->added, under - removed);
+    return true;
 }
 
-static const struct edit *first_edit_from_position(const struct overlay *overlay,
-                                                   int64_t position) {
-    size_t low = 0;
-    for (size_t high = overlay->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (edit_position(&overlay->edits[middle]) < position) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return &overlay->edits[low];
-}
-
-/* How far the edits move a row from its position underneath. */
-static int64_t shift_at(const struct overlay *overlay, const struct row *row) {
-    return first_edit_from_row(overlay, row)->net_before;
-}
-
-static const struct error *overlay_place(const struct list *list, struct arena *arena,
-                                         struct placed_row *rows, size_t count) {
-    const struct overlay *overlay = (const struct overlay *)list;
-    const struct error *error = overlay->under->place(overlay->under, arena, rows, count);
-    for (size_t i = 0; !error && i < count; i++) {
-        rows[i].position += shift_at(overlay, &rows[i].row);
-    }
-    return error;
-}
-
-/* A member has two edits at most: the old row out, and the new one in. */
-static void apply_own_edits(const struct overlay *overlay, struct placed_row *found) {
-    for (size_t i = 0; i < overlay->count; i++) {
-        const struct edit *edit = &overlay->edits[i];
-        if (bytes_equal(edit->under.row.member, found->row.member)) {
-            if (edit->sign > 0) {
-                *found = edit->under;
-                return;
-            }
-            found->position = UNRANKED;
-        }
+static void find_added_row(const struct edits *edits, struct placed_row *found) {
+    size_t index = 0;
+    if (edits_find(edits, found->row.member, &index)) {
+        *found = (struct placed_row){*edits->additions[index].row, edits->added.at[index]};
+    } else {
+        found->position = UNRANKED;
     }
 }
 
@@ -88,10 +35,73 @@ static const struct error *overlay_find(const struct list *list, struct arena *a
     const struct overlay *overlay = (const struct overlay *)list;
     const struct error *error = overlay->under->find(overlay->under, arena, rows, count);
     for (size_t i = 0; !error && i < count; i++) {
-        apply_own_edits(overlay, &rows[i]);
-        if (rows[i].position != UNRANKED) {
-            rows[i].position += shift_at(overlay, &rows[i].row);
+        if (rows[i].position == UNRANKED || !follow_kept_row(overlay->edits, &rows[i])) {
+            find_added_row(overlay->edits, &rows[i]);
         }
+    }
+    return error;
+}
+
+/* Only those between the same two kept rows need comparing. */
+static size_t added_before(const struct edits *edits, const struct row *row, size_t kept_before) {
+    size_t low = positions_before_gap(&edits->added, kept_before);
+    for (size_t high = positions_before_gap(&edits->added, kept_before + 1); low < high;) {
+        size_t middle = (low + high) / 2;
+        if (row_compare(edits->additions[middle].row, row) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static const struct error *overlay_place(const struct list *list, struct arena *arena,
+                                         struct placed_row *rows, size_t count) {
+    const struct overlay *overlay = (const struct overlay *)list;
+    const struct error *error = overlay->under->place(overlay->under, arena, rows, count);
+    for (size_t i = 0; !error && i < count; i++) {
+        size_t under = (size_t)rows[i].position;
+        size_t kept = under - positions_before(&overlay->edits->removed, under);
+        rows[i].position = (int64_t)(kept + added_before(overlay->edits, &rows[i].row, kept));
+    }
+    return error;
+}
+
+/* Reads up to `*count` kept rows with one question, and so stops at a long run of removed ones. */
+static const struct error *read_stretch(const struct overlay *overlay, struct arena *arena,
+                                        size_t first, struct row *rows, size_t *count) {
+    const struct positions *removed = &overlay->edits->removed;
+    size_t mark = positions_before_gap(removed, first + 1);
+    size_t start = first + mark;
+    size_t skipped = 0;
+    while (mark + skipped < removed->count) {
+        size_t kept_so_far = positions_gap(removed, mark + skipped) - first;
+        if (kept_so_far >= *count || skipped >= kept_so_far + REMOVED_WORTH_READING) {
+            *count = MIN(*count, kept_so_far);
+            break;
+        }
+        skipped++;
+    }
+    struct row *under = skipped ? arena_alloc(arena, (*count + skipped) * sizeof *under) : rows;
+    const struct error *error =
+        overlay->under->read(overlay->under, arena, (int64_t)start, under, *count + skipped);
+    for (size_t i = 0, filled = 0; !error && skipped && filled < *count; i++) {
+        if (mark < removed->count && removed->at[mark] == start + i) {
+            mark++;
+        } else {
+            rows[filled++] = under[i];
+        }
+    }
+    return error;
+}
+
+static const struct error *read_kept(const struct overlay *overlay, struct arena *arena,
+                                     size_t first, struct row *rows, size_t count) {
+    const struct error *error = NULL;
+    for (size_t done = 0, stretch = 0; !error && done < count; done += stretch) {
+        stretch = count - done;
+        error = read_stretch(overlay, arena, first + done, rows + done, &stretch);
     }
     return error;
 }
@@ -99,90 +109,28 @@ static const struct error *overlay_find(const struct list *list, struct arena *a
 static const struct error *overlay_read(const struct list *list, struct arena *arena, int64_t first,
                                         struct row *rows, size_t count) {
     const struct overlay *overlay = (const struct overlay *)list;
-    const struct edit *edit = first_edit_from_position(overlay, first);
-    const struct edit *end = first_edit_from_position(overlay, first + (int64_t)count);
-    size_t under_count = (size_t)((int64_t)count - (end->net_before - edit->net_before));
-    struct row *under = arena_alloc(arena, under_count * sizeof *under);
+    const struct edits *edits = overlay->edits;
+    size_t mark = positions_before(&edits->added, (size_t)first);
+    size_t end = positions_before(&edits->added, (size_t)first + count);
+
+    /* The kept rows go at the end, and move up as the added ones are put among them. */
+    struct row *kept = rows + (end - mark);
     const struct error *error =
-        overlay->under->read(overlay->under, arena, first - edit->net_before, under, under_count);
-
-    for (size_t filled = 0; !error && filled < count;) {
-        if (edit == end || edit_position(edit) > first + (int64_t)filled) {
-            rows[filled++] = *under++;
-        } else if (edit->sign > 0) {
-            rows[filled++] = edit++->under.row;
-        } else {
-            under++;
-            edit++;
-        }
+        read_kept(overlay, arena, (size_t)first - mark, kept, count - (end - mark));
+    for (size_t i = 0; !error && mark < end; i++) {
+        bool added = edits->added.at[mark] == (size_t)first + i;
+        rows[i] = added ? *edits->additions[mark++].row : *kept++;
     }
     return error;
 }
 
-static int compare_edits(const void *a, const void *b) {
-    return row_compare(&((const struct edit *)a)->under.row, &((const struct edit *)b)->under.row);
-}
-
-static void overlay_seal(struct overlay *overlay) {
-    qsort(overlay->edits, overlay->count, sizeof *overlay->edits, compare_edits);
-    int64_t net = 0;
-    for (size_t i = 0; i < overlay->count; i++) {
-        overlay->edits[i].net_before = net;
-        net += overlay->edits[i].sign;
+const struct list *overlay_open(struct arena *arena, const struct list *under,
+                                const struct edits *edits) {
+    if (edits->removed.count == 0 && edits->added.count == 0) {
+        return under;
     }
-    overlay->edits[overlay->count].net_before = net;
-    overlay->list =
-        (struct list){overlay->under->total + net, overlay_find, overlay_place, overlay_read};
-}
-
-/* Makes the edits, and gives each live row its position underneath. */
-static const struct error *diff(struct arena *arena, struct overlay *overlay, struct live_row *live,
-                                size_t count) {
-    struct placed_row *rows = arena_alloc(arena, count * sizeof *rows);
-    size_t *moved = arena_alloc(arena, count * sizeof *moved);
-    size_t moved_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        rows[i].row.member = live[i].row.member;
-    }
-    const struct error *error = overlay->under->find(overlay->under, arena, rows, count);
-    for (size_t i = 0; !error && i < count; i++) {
-        bool listed = rows[i].position != UNRANKED;
-        bool same = listed && live[i].exists && row_compare(&rows[i].row, &live[i].row) == 0;
-        live[i].position = same ? rows[i].position : UNRANKED;
-        if (listed && !same) {
-            overlay->edits[overlay->count++] = (struct edit){.under = rows[i], .sign = -1};
-        }
-        if (live[i].exists && !same) {
-            rows[moved_count].row = live[i].row;
-            moved[moved_count++] = i;
-        }
-    }
-    if (!error && moved_count > 0) {
-        error = overlay->under->place(overlay->under, arena, rows, moved_count);
-    }
-    for (size_t i = 0; !error && i < moved_count; i++) {
-        live[moved[i]].position = rows[i].position;
-        overlay->edits[overlay->count++] = (struct edit){.under = rows[i], .sign = +1};
-    }
-    return error;
-}
-
-const struct error *overlay_splice(struct arena *arena, const struct list *under,
-                                   struct live_row *live, size_t count,
-                                   const struct list **result) {
-    struct overlay *overlay = ARENA_NEW(arena, struct overlay, 1);
-    overlay->under = under;
-    overlay->edits = arena_alloc(arena, (2 * count + 1) * sizeof *overlay->edits);
-    const struct error *error = diff(arena, overlay, live, count);
-    if (error) {
-        return error;
-    }
-    overlay_seal(overlay);
-    for (size_t i = 0; i < count; i++) {
-        if (live[i].exists) {
-            live[i].position += shift_at(overlay, &live[i].row);
-        }
-    }
-    *result = overlay->count > 0 ? &overlay->list : under;
-    return NULL;
+    int64_t total = under->total - (int64_t)edits->removed.count + (int64_t)edits->added.count;
+    struct overlay *overlay = arena_alloc(arena, sizeof *overlay);
+    *overlay = (struct overlay){{total, overlay_find, overlay_place, overlay_read}, under, edits};
+    return &overlay->list;
 }

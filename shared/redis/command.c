@@ -174,3 +174,7 @@ const struct error *redis_wait_all(struct redis_command *const *commands, size_t
 const struct reply *reply_at(const struct reply *reply, size_t index) {
     return index < reply->count ? &reply->items[index] : &nil;
 }
+
+int64_t reply_number(const struct reply *reply) {
+    return reply->type == REPLY_STRING ? (int64_t)g_ascii_strtoull(reply->text.data, NULL, 10) : 0;
+}

@@ -81,3 +81,6 @@ const struct error *redis_wait_all(struct redis_command *const *commands, size_t
 
 /* Nil past the end, and for anything but an array. */
 const struct reply *reply_at(const struct reply *reply, size_t index);
+
+/* A reply that is a number in decimal. Nil is 0. */
+int64_t reply_number(const struct reply *reply);

@@ -1,17 +1,10 @@
 /* A block is loading, then ready. Callers pin it while they wait for it and read it; they share
  * its load, which belongs to the block, so any of them may give up. A ready block that nobody
- * pins can be evicted, oldest first, unless it was used since the last look (the clock rule). */
+ * pins can be evicted. */
 #include "snapshot/cache.h"
 
 /* How many blocks one caller pins, and so loads, at a time. */
 enum { WINDOW = 64 };
-
-struct cache {
-    struct redis *redis;
-    size_t budget;
-    size_t used;
-    GQueue ready;
-};
 
 struct load {
     struct arena *arena;
@@ -21,13 +14,12 @@ struct load {
 };
 
 struct block {
-    GList link;
-    struct block **slot;
+    struct resident resident;
+    struct cached_base *base;
+    size_t number;
     struct load *load; /* Until the last caller who may be waiting on it has left. */
     size_t size;
-    unsigned pins;
     bool ready;
-    bool used;
     char data[];
 };
 
@@ -44,33 +36,27 @@ struct extent {
     uint64_t checksum;
 };
 
+static void stop_warmers(void *cache) {
+    group_stop(&((struct cache *)cache)->warmers);
+}
+
 struct cache *cache_new(struct arena *arena, struct redis *redis, size_t budget_bytes) {
     struct cache *cache = ARENA_NEW(arena, struct cache, 1);
     cache->redis = redis;
-    cache->budget = budget_bytes;
+    cache->budget.limit = budget_bytes;
+    arena_defer(arena, stop_warmers, cache);
     return cache;
 }
 
-static void drop(struct cache *cache, struct block *block) {
+static void drop(struct resident *resident) {
+    struct block *block = (struct block *)resident;
+    struct budget *budget = &block->base->cache->budget;
     if (block->ready) {
-        g_queue_unlink(&cache->ready, &block->link);
+        budget_dismiss(budget, resident);
     }
-    *block->slot = NULL;
-    cache->used -= sizeof *block + block->size;
+    block->base->slots[block->number] = NULL;
+    budget->used -= sizeof *block + block->size;
     g_free(block);
-}
-
-static void evict_to_budget(struct cache *cache) {
-    for (size_t looks = 2 * (size_t)cache->ready.length;
-         looks > 0 && cache->used > cache->budget && cache->ready.head; looks--) {
-        struct block *block = cache->ready.head->data;
-        if (block->pins > 0 || block->used) {
-            block->used = false;
-            g_queue_push_tail_link(&cache->ready, g_queue_pop_head_link(&cache->ready));
-        } else {
-            drop(cache, block);
-        }
-    }
 }
 
 static struct load *start_load(const struct cached_base *base, struct extent extent) {
@@ -91,39 +77,35 @@ static struct load *start_load(const struct cached_base *base, struct extent ext
 }
 
 static struct block *pin(struct block *block) {
-    block->pins++;
-    block->used = true;
+    resident_pin(&block->resident);
     return block;
 }
 
 static struct block *pin_new(struct cached_base *base, size_t number, struct extent extent) {
-    base->cache->used += sizeof(struct block) + extent.size;
-    evict_to_budget(base->cache);
+    budget_spend(&base->cache->budget, sizeof(struct block) + extent.size);
     struct block *block = g_malloc(sizeof *block + extent.size);
-    *block = (struct block){.link.data = block,
-                            .slot = &base->slots[number],
-                            .load = start_load(base, extent),
-                            .size = extent.size};
-    *block->slot = block;
+    *block = (struct block){
+        .base = base, .number = number, .load = start_load(base, extent), .size = extent.size};
+    base->slots[number] = block;
     return pin(block);
 }
 
-static void unpin(struct cache *cache, struct block *block) {
-    if (--block->pins > 0 || !block->load) {
+static void unpin(struct block *block) {
+    if (--block->resident.pins > 0 || !block->load) {
         return;
     }
     arena_free(g_steal_pointer(&block->load)->arena);
     if (!block->ready) {
-        drop(cache, block);
+        drop(&block->resident);
     }
 }
 
-static const struct error *unreadable(struct arena *arena) {
-    return error_new(arena, REASON_SNAPSHOT_UNREADABLE,
-                     "part of the board's snapshot is missing or damaged");
+static const struct error *unreadable(struct cached_base *base, struct arena *arena) {
+    base->blocks.damaged = true;
+    return snapshot_unreadable(arena);
 }
 
-static const struct error *await(struct cache *cache, struct arena *arena, struct block *block) {
+static const struct error *await(struct arena *arena, struct block *block) {
     size_t filled = 0;
     for (size_t i = 0; !block->ready && i < block->load->count; i++) {
         const struct reply *range = NULL;
@@ -141,10 +123,10 @@ static const struct error *await(struct cache *cache, struct arena *arena, struc
     }
     if (filled != block->size ||
         block_checksum((struct bytes){block->data, filled}) != block->load->checksum) {
-        return unreadable(arena);
+        return unreadable(block->base, arena);
     }
     block->ready = true;
-    g_queue_push_tail_link(&cache->ready, &block->link);
+    budget_admit(&block->base->cache->budget, &block->resident, drop);
     return NULL;
 }
 
@@ -167,10 +149,10 @@ static const struct error *pin_missing(struct cached_base *base, struct arena *a
                                        const size_t *numbers, size_t count, struct block **pinned) {
     struct block *block = pin_directory(base);
     struct directory directory;
-    const struct error *error = await(base->cache, arena, block);
+    const struct error *error = await(arena, block);
     if (!error &&
         !directory_open((struct bytes){block->data, block->size}, &base->blocks.base, &directory)) {
-        error = unreadable(arena);
+        error = unreadable(base, arena);
     }
     for (size_t i = 0; !error && i < count; i++) {
         if (!pinned[i]) {
@@ -179,7 +161,7 @@ static const struct error *pin_missing(struct cached_base *base, struct arena *a
                                 : pin_new(base, numbers[i], extent_of(&directory, numbers[i]));
         }
     }
-    unpin(base->cache, block);
+    unpin(block);
     return error;
 }
 
@@ -208,25 +190,29 @@ static const struct error *visit(struct blocks *blocks, struct arena *arena, con
         size_t size = MIN(WINDOW, count - first);
         error = pin_window(base, arena, numbers + first, size, pinned);
         for (size_t i = 0; !error && i < size; i++) {
-            error = await(base->cache, arena, pinned[i]);
+            error = await(arena, pinned[i]);
             if (!error &&
                 !visitor(context, first + i, (struct bytes){pinned[i]->data, pinned[i]->size})) {
-                error = unreadable(arena);
+                error = unreadable(base, arena);
             }
         }
         for (size_t i = 0; i < size; i++) {
             if (pinned[i]) {
-                unpin(base->cache, pinned[i]);
+                unpin(pinned[i]);
             }
         }
     }
     return error;
 }
 
+static size_t cached_base_size(const Base *base) {
+    return sizeof(struct cached_base) + (base_directory_block(base) + 1) * sizeof(struct block *);
+}
+
 struct blocks *cache_open(struct cache *cache, const Base *base) {
-    size_t slot_count = base_directory_block(base) + 1;
-    struct cached_base *cached = g_malloc0(sizeof *cached + slot_count * sizeof(struct block *));
-    cached->blocks = (struct blocks){*base, visit};
+    budget_spend(&cache->budget, cached_base_size(base));
+    struct cached_base *cached = g_malloc0(cached_base_size(base));
+    cached->blocks = (struct blocks){.base = *base, .visit = visit};
     cached->cache = cache;
     return cache_retain(&cached->blocks);
 }
@@ -243,8 +229,17 @@ void cache_release(void *blocks) {
     }
     for (size_t i = 0; i <= base_directory_block(&base->blocks.base); i++) {
         if (base->slots[i]) {
-            drop(base->cache, base->slots[i]);
+            drop(&base->slots[i]->resident);
         }
     }
+    base->cache->budget.used -= cached_base_size(&base->blocks.base);
     g_free(base);
+}
+
+size_t cache_references(const struct blocks *blocks) {
+    return ((const struct cached_base *)blocks)->references;
+}
+
+bool cache_holds(const struct blocks *blocks, size_t number) {
+    return ((const struct cached_base *)blocks)->slots[number] != NULL;
 }

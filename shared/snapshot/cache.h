@@ -1,10 +1,16 @@
 /* A replica's copies of blocks, fetched from Redis when first needed and kept under a budget. */
 #pragma once
 
+#include "loop/group.h"
 #include "redis/redis.h"
 #include "snapshot/blocks.h"
+#include "snapshot/budget.h"
 
-struct cache;
+struct cache {
+    struct redis *redis;
+    struct budget budget;
+    struct group warmers;
+};
 
 /* Every base must have been released before `arena` is freed. */
 struct cache *cache_new(struct arena *arena, struct redis *redis, size_t budget_bytes);
@@ -13,3 +19,6 @@ struct cache *cache_new(struct arena *arena, struct redis *redis, size_t budget_
 struct blocks *cache_open(struct cache *cache, const Base *base);
 struct blocks *cache_retain(struct blocks *blocks);
 void cache_release(void *blocks);
+
+size_t cache_references(const struct blocks *blocks);
+bool cache_holds(const struct blocks *blocks, size_t number);

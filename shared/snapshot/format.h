@@ -46,8 +46,12 @@ static inline size_t base_directory_block(const Base *base) {
     return base_bucket_count(base) + base_index_page_count(base);
 }
 
+static inline size_t base_size(const Base *base) {
+    return base->directory_offset + base->directory_size;
+}
+
 static inline size_t base_chunk_count(const Base *base) {
-    return (base->directory_offset + base->directory_size + CHUNK_SIZE - 1) / CHUNK_SIZE;
+    return (base_size(base) + CHUNK_SIZE - 1) / CHUNK_SIZE;
 }
 
 static inline struct bytes base_chunk_key(struct arena *arena, uint64_t base_id, size_t chunk) {

@@ -3,41 +3,90 @@
 #include "base/clock.h"
 #include "base/record.h"
 #include "rpc/message.h"
+#include "snapshot/agenda.h"
+#include "snapshot/cadence.h"
 
-struct bytes manifest_key(struct arena *arena, uint64_t incarnation, const char *name) {
-    return bytes_join(arena, BYTES_LIST(BYTES("{"), bytes_decimal(arena, incarnation), BYTES("}"),
-                                        bytes_of(name)));
+enum { CHECKSUM_SIZE = 8 };
+
+struct bytes shelf_key(struct shelf shelf, struct arena *arena, const char *name) {
+    return bytes_join(arena, BYTES_LIST(BYTES("{"), bytes_decimal(arena, shelf.incarnation),
+                                        BYTES("}"), bytes_of(name)));
 }
 
-const struct error *manifest_read(struct redis *redis, struct arena *arena, uint64_t incarnation,
-                                  struct cadence cadence, Manifest *manifest,
-                                  struct bytes *stored) {
-    const struct reply *reply = NULL;
-    const struct error *error =
-        redis_wait(redis_read_shared(redis, arena, "GET",
-                                     manifest_key(arena, incarnation, "manifest"), BYTES_NONE),
-                   &reply);
-    *stored = reply->text;
-    *manifest = (Manifest){.as_of_ms = cadence.create_time_ms};
-    if (reply->type == REPLY_STRING && !record_decode(reply->text, Manifest_fields, manifest)) {
-        return error_new(arena, REASON_DAMAGED_DATA, "the board's snapshot record is damaged");
+struct bytes shelf_delta_key(struct shelf shelf, struct arena *arena, uint64_t base_id,
+                             size_t number) {
+    return bytes_join(arena, BYTES_LIST(shelf_key(shelf, arena, ""), bytes_decimal(arena, base_id),
+                                        BYTES("."), bytes_decimal(arena, number)));
+}
+
+struct bytes manifest_seal(struct arena *arena, const pb_msgdesc_t *type, const void *record) {
+    struct bytes encoded = record_encode(arena, type, record);
+    return bytes_join(
+        arena, BYTES_LIST(encoded, bytes_of_number(arena, bytes_hash(encoded, 0), CHECKSUM_SIZE)));
+}
+
+static bool unseal(struct bytes stored, const pb_msgdesc_t *type, void *record) {
+    if (stored.size < CHECKSUM_SIZE) {
+        return false;
+    }
+    struct bytes encoded = {stored.data, stored.size - CHECKSUM_SIZE};
+    return bytes_get_number(stored.data + encoded.size, CHECKSUM_SIZE) == bytes_hash(encoded, 0) &&
+           record_decode(encoded, type, record);
+}
+
+static struct redis_command *ask_for_manifest(struct shelf shelf, struct arena *arena) {
+    return redis_read(shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
+                      BYTES_LIST(BYTES("manifest"), BYTES("upcoming")));
+}
+
+static const struct error *take_manifest(struct redis_command *asked, struct published *published) {
+    const struct reply *fields = NULL;
+    const struct error *error = redis_wait(asked, &fields);
+    *published = (struct published){.stored = reply_at(fields, 0)->text};
+    unseal(published->stored, Manifest_fields, &published->manifest);
+    unseal(reply_at(fields, 1)->text, Base_fields, &published->upcoming);
+    return error;
+}
+
+const struct error *manifest_read(struct shelf shelf, struct arena *arena,
+                                  struct published *published) {
+    const struct error *error = take_manifest(ask_for_manifest(shelf, arena), published);
+    if (error || published->manifest.version > 0) {
+        return error;
+    }
+    /* In this order, a first snapshot that is published meanwhile does not look like a lost one. */
+    struct redis_command *asked =
+        redis_read(shelf.redis, arena, "GET", shelf_key(shelf, arena, "version"), BYTES_NONE);
+    error = take_manifest(ask_for_manifest(shelf, arena), published);
+    const struct reply *version = NULL;
+    error = error ? error : redis_wait(asked, &version);
+    if (!error && published->manifest.version == 0) {
+        published->manifest.version = reply_number(version);
+        published->damaged = published->manifest.version > 0 || published->stored.size > 0;
     }
     return error;
 }
 
-int64_t manifest_next_refresh(const Manifest *manifest, struct cadence cadence, int64_t now_ms) {
-    int64_t passed = MAX(now_ms - manifest->as_of_ms, 0) / cadence.interval_ms;
-    return manifest->as_of_ms + (passed + 1) * cadence.interval_ms;
+const struct error *manifest_complain(struct shelf shelf, struct arena *arena,
+                                      struct bytes board_id, const char *complaint,
+                                      uint64_t base_id) {
+    const struct error *error =
+        redis_wait(redis_write(shelf.redis, arena, "HSET", shelf_key(shelf, arena, "snapshot"),
+                               BYTES_LIST(bytes_of(complaint), bytes_decimal(arena, base_id))),
+                   NULL);
+    return error ? error : agenda_mark(shelf.redis, arena, board_id, MARK_URGENT);
 }
 
 Rankfeed__V1__View *manifest_view(struct arena *arena, const Manifest *manifest,
-                                  struct cadence cadence, int64_t total) {
+                                  const Cadence *cadence, int64_t total) {
     Rankfeed__V1__View *view = message_new(arena, &rankfeed__v1__view__descriptor);
     view->kind = RANKFEED__V1__VIEW_KIND__VIEW_KIND_SNAPSHOT;
     view->total = total;
     view->version = manifest->version;
-    view->as_of_time = message_timestamp(arena, manifest->as_of_ms);
-    view->next_refresh_time =
-        message_timestamp(arena, manifest_next_refresh(manifest, cadence, clock_wall_ms()));
+    view->as_of_time = message_timestamp(arena, manifest_as_of_ms(manifest, cadence));
+    view->next_refresh_time = message_timestamp(arena, cadence_next(cadence, clock_wall_ms()));
+    view->period_start_time =
+        cadence->starts ? message_timestamp(arena, cadence->start_time_ms) : NULL;
+    view->period_end_time = cadence->ends ? message_timestamp(arena, cadence->end_time_ms) : NULL;
     return view;
 }

@@ -4,11 +4,10 @@
 #include "snapshot/sort.h"
 
 struct writer {
-    struct sorter *sorter;
     Base base;
     bool rows_done;
 
-    /* The start of a bucket that the sorter's next rows will fill. */
+    /* The start of a bucket that the next rows will fill. */
     struct row carried[BUCKET_ROWS];
     size_t carried_count;
     struct arena *carried_ids;
@@ -22,9 +21,8 @@ struct writer {
     struct arena *last_ids;
 };
 
-struct writer *writer_new(struct sorter *sorter, uint64_t base_id) {
+struct writer *writer_new(uint64_t base_id) {
     struct writer *writer = g_new0(struct writer, 1);
-    writer->sorter = sorter;
     writer->base.id = base_id;
     writer->carried_ids = arena_new();
     writer->index_entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -85,8 +83,7 @@ static void write_carried(struct writer *writer, GByteArray *out) {
     writer->carried_ids = arena_new();
 }
 
-static void write_rows(struct writer *writer, GByteArray *out, const struct row *rows,
-                       size_t count) {
+void writer_add(struct writer *writer, GByteArray *out, const struct row *rows, size_t count) {
     for (const struct row *end = rows + count; rows < end;) {
         if (writer->carried_count == 0 && end - rows >= BUCKET_ROWS) {
             write_bucket(writer, out, rows, BUCKET_ROWS);
@@ -100,13 +97,7 @@ static void write_rows(struct writer *writer, GByteArray *out, const struct row 
     }
 }
 
-static void write_next_rows(struct writer *writer, GByteArray *out) {
-    const struct row *rows = NULL;
-    size_t count = sorter_next(writer->sorter, &rows);
-    if (count > 0) {
-        write_rows(writer, out, rows, count);
-        return;
-    }
+static void finish_rows(struct writer *writer, GByteArray *out) {
     if (writer->carried_count > 0) {
         write_carried(writer, out);
     }
@@ -133,9 +124,9 @@ static void write_directory(struct writer *writer, GByteArray *out) {
     writer->base.directory_checksum = block_checksum(output_since(out, start));
 }
 
-bool writer_step(struct writer *writer, GByteArray *out) {
+bool writer_finish_step(struct writer *writer, GByteArray *out) {
     if (!writer->rows_done) {
-        write_next_rows(writer, out);
+        finish_rows(writer, out);
     } else if (writer->index_pages_written < base_index_page_count(&writer->base)) {
         write_index_page(writer, out);
     } else {

@@ -2,16 +2,17 @@
 #pragma once
 
 #include "snapshot/format.h"
-#include "snapshot/sorter.h"
 
 struct writer;
 
-/* `sorter` has all its rows, and outlives the writer. */
-struct writer *writer_new(struct sorter *sorter, uint64_t base_id);
+struct writer *writer_new(uint64_t base_id);
 void writer_free(struct writer *writer);
 
-/* Appends the base's next few blocks to `out`. Returns false once they were the last. */
-bool writer_step(struct writer *writer, GByteArray *out);
+/* Takes the next rows in order, and appends to `out` the buckets that they complete. */
+void writer_add(struct writer *writer, GByteArray *out, const struct row *rows, size_t count);
+
+/* After the last rows: appends the next block. Returns false once it was the last. */
+bool writer_finish_step(struct writer *writer, GByteArray *out);
 
 /* After the last step. */
 Base writer_base(const struct writer *writer);

@@ -59,6 +59,13 @@ def board(new_board):
 
 
 @pytest.fixture
+def own_board(lab, store):
+    """On servers that the test may break, with a tiny cache."""
+    ranking = lab.server("ranking", store, "--snapshot-cache-mb", 1)
+    return Board(ranking, lab.scheduler(store, ranking), "ADD")
+
+
+@pytest.fixture
 def feed(stack):
     return stack.feed
 

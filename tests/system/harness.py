@@ -162,6 +162,9 @@ class Redis(Process):
     def keys(self, pattern):
         return sorted(self.client.keys(pattern))
 
+    def total_calls(self):
+        return self.client.info("stats")["total_commands_processed"]
+
     def calls(self, command):
         return self.client.info("commandstats").get(f"cmdstat_{command}", {}).get("calls", 0)
 
@@ -197,8 +200,8 @@ class Lab:
         self.processes.append(Server(f"rankfeed-{name}", log_path, *flags, **variables))
         return self.processes[-1]
 
-    def scheduler(self, store, ranking):
-        return self.server("scheduler", store, "--ranking", ranking.address)
+    def scheduler(self, store, ranking, *flags):
+        return self.server("scheduler", store, "--ranking", ranking.address, *flags)
 
     def feed(self, store, *flags, threshold=3, inbox=10, ranking=None):
         address = ranking.address if ranking else f"127.0.0.1:{free_port()}"

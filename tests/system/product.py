@@ -5,6 +5,7 @@ import itertools
 from harness import eventually
 
 NEVER = {"seconds": 86400}
+OFTEN = {"nanos": 100_000_000}
 _numbers = itertools.count()
 
 
@@ -51,6 +52,15 @@ class Board:
         self.load(scores or {})
         return self.scheduler.BuildSnapshot(board_id=self.id, **fields).view
 
+    def snapshot(self):
+        token = ""
+        while True:
+            page = self.scheduler.ListSnapshots(page_size=1000, page_token=token)
+            found = [snapshot for snapshot in page.snapshots if snapshot.board_id == self.id]
+            token = page.next_page_token
+            if found or not token:
+                return found[0]
+
     def around(self, member, size=0, **fields):
         return self.ranking.GetAround(board_id=self.id, member_id=member, size=size, **fields)
 
@@ -70,6 +80,14 @@ class Board:
             page = self.page(page_size=page_size, page_token=page.next_page_token, **fields)
             entries += page.entries
         return entries
+
+
+def stored_bases(store):
+    """The ids of the bases that have a chunk, a delta or a ledger entry."""
+    chunks = {key.partition(b"{")[2].split(b".")[0] for key in store.keys("*}chunk")}
+    deltas = {key.partition(b"}")[2].split(b".")[0] for key in store.keys("*}[0-9]*.[0-9]*")}
+    entries = {base for key in store.keys("*}ledger") for base in store.client.hkeys(key)}
+    return chunks | deltas | entries
 
 
 def follow_all(feed, pairs):

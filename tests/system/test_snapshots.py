@@ -1,35 +1,11 @@
-"""The scheduler: cadence, publishing, and what it leaves in Redis."""
+"""Building snapshots, and what that leaves in Redis."""
 
 import random
 import threading
 import time
 
-import pytest
 from harness import Code, concurrently, eventually, refused
-from product import Board, ms_of, rows
-
-
-@pytest.fixture
-def own_board(lab, store):
-    ranking = lab.server("ranking", store, "--snapshot-cache-mb", 1)
-    return Board(ranking, lab.scheduler(store, ranking), "ADD")
-
-
-def bases(store):
-    return {key.split(b".")[0] for key in store.keys("*}chunk")}
-
-
-def test_a_changed_board_is_refreshed_on_its_cadence_and_an_idle_one_is_not(new_board):
-    board = new_board(refresh_interval={"nanos": 200_000_000})
-    for count in (1, 2):
-        board.submit(f"m{count}", count)
-        eventually(lambda: board.page().view.total == count)
-    version = board.page().view.version
-    time.sleep(0.7)
-    now = time.time() * 1000
-    view = board.page().view
-    assert view.version == version
-    assert now - 1 <= ms_of(view.next_refresh_time) <= time.time() * 1000 + 200
+from product import OFTEN, Board, ms_of, rows, stored_bases
 
 
 def test_every_replica_serves_a_build_as_soon_as_it_returns(stack, board):
@@ -91,7 +67,7 @@ def test_builds_hold_each_acknowledged_member_once_while_the_board_grows(lab, st
     def build(board):
         while not written.is_set():
             before = len(acknowledged)
-            assert before <= board.build().total <= len(acknowledged) + 2000
+            assert before <= board.build(full=True).total <= len(acknowledged) + 2000
 
     jobs = [
         (write, boards[0], "x"),
@@ -106,7 +82,7 @@ def test_builds_hold_each_acknowledged_member_once_while_the_board_grows(lab, st
 
 def test_a_scan_misses_and_repeats_nobody_when_cells_split_between_its_pages(lab, store, own_board):
     own_board.load({f"old{n}": 2 for n in range(150_000)})
-    source = own_board.ranking.DescribeSource(board_id=own_board.id)
+    source = own_board.ranking.DescribeSource(board_id=own_board.id).source
 
     def scan(between_pages):
         counts, cursor = [], 0
@@ -133,26 +109,82 @@ def test_a_scan_misses_and_repeats_nobody_when_cells_split_between_its_pages(lab
     assert len(after := scan(lambda: None)) > len(quiet) and sum(after) == sum(quiet)
 
 
-def test_old_snapshots_are_removed(store, own_board):
+def test_old_bases_and_their_deltas_are_removed(store, own_board):
     for score in range(3):
-        own_board.build({"a": score + 1})
-    assert len(bases(store)) == 3
-    eventually(lambda: len(bases(store)) == 1 and not store.keys("*}ledger"))
-    assert rows(own_board.page().entries) == [(1, "a", 6)]
+        own_board.build({"a": score + 1}, full=True)
+        own_board.build({"b": 1})
+    assert len(stored_bases(store)) == 3
+    eventually(lambda: len(stored_bases(store)) == 1)
+    assert rows(own_board.page().entries) == [(1, "a", 6), (2, "b", 3)]
+
+
+def test_a_refresh_stores_and_reads_only_what_changed(store, own_board):
+    own_board.build({f"m{n}": n for n in range(50_000)})
+    before, scans = own_board.snapshot(), store.calls("hgetall")
+    own_board.build({"m7": 100_000, "newcomer": 5})
+    after = own_board.snapshot()
+    assert (before.delta_count, after.delta_count) == (0, 1)
+    assert after.size_bytes - before.size_bytes == after.delta_bytes < 200
+    assert store.calls("hgetall") - scans < 10
+    assert (after.view.total, rows(own_board.page(page_size=1).entries)) == (
+        50_001,
+        [(1, "m7", 100_007)],
+    )
+
+
+def test_a_build_with_no_change_is_a_new_version_without_a_delta(board):
+    assert board.build().version == 1
+    first = board.build({"a": 1})
+    second = board.build()
+    assert (first.version, second.version, board.snapshot().delta_count) == (2, 3, 1)
+    assert ms_of(second.as_of_time) > ms_of(first.as_of_time)
+
+
+def test_deltas_are_folded_without_a_scan_or_a_new_version(lab, store):
+    ranking = lab.server("ranking", store)
+    board = Board(ranking, lab.scheduler(store, ranking))
+    board.build({f"m{n}": n for n in range(20_000)})
+    (first_base,), scans = stored_bases(store), store.calls("hgetall")
+    view = board.build({f"m{n}": -n for n in range(0, 20_000, 4)})
+    assert board.snapshot().delta_count == 1
+    before = board.everything()
+    eventually(lambda: board.snapshot().delta_count == 0)
+    eventually(lambda: first_base not in stored_bases(store))
+    assert board.everything() == before and board.page().view.version == view.version
+    assert store.calls("hgetall") - scans < 20
+
+
+def test_a_replica_that_is_crowded_by_deltas_has_them_folded_early(lab, store, own_board):
+    own_board.build({f"{n:0128x}"[::-1]: n for n in range(30_000)})
+    own_board.build({f"m{n}": n for n in range(6000)})
+    snapshot = own_board.snapshot()
+    assert snapshot.delta_count == 1 and snapshot.delta_bytes < snapshot.size_bytes / 20
+    eventually(lambda: own_board.page().view.total and own_board.snapshot().delta_count == 0)
+
+
+def test_many_changes_are_published_in_slices(store, own_board):
+    def wide(n):
+        return f"{n:0128x}"[::-1]
+
+    own_board.build({wide(n): n for n in range(120_000)})
+    own_board.build({wide(n): 1 for n in range(0, 120_000, 30)})
+    deltas = store.keys("*}[0-9]*.[0-9]*")
+    assert len(deltas) == 2 and max(map(store.client.strlen, deltas)) < 600_000
+    assert own_board.score(wide(119_970)) == own_board.page().entries[29].score == 119_971
 
 
 def test_a_queue_of_builds_is_shared_and_does_not_keep_old_snapshots(store, own_board):
     own_board.build({f"m{n}": n for n in range(20_000)})
-    (first_base,) = bases(store)
+    (first_base,) = stored_bases(store)
     deadline = time.monotonic() + 7
 
     def keep_building(member):
         calls = 0
         while time.monotonic() < deadline:
             calls = own_board.submit(member, 1).entry.score
-            own_board.build()
+            own_board.build(full=True)
             assert own_board.page().view.total > 20_000
-        return calls, first_base in bases(store)
+        return calls, first_base in stored_bases(store)
 
     calls, first_base_kept = zip(*concurrently(keep_building, "abcdef"))
     assert not any(first_base_kept)
@@ -177,10 +209,10 @@ def test_callers_who_give_up_do_not_hold_up_the_cadence(lab, store):
     concurrently(pester, range(6))
 
 
-def test_a_build_is_answered_while_another_scheduler_keeps_winning(lab, store):
+def test_either_scheduler_answers_for_a_busy_board(lab, store):
     ranking = lab.server("ranking", store)
     schedulers = [lab.scheduler(store, ranking) for _ in range(2)]
-    board = Board(ranking, schedulers[0], refresh_interval={"nanos": 100_000_000})
+    board = Board(ranking, schedulers[0], refresh_interval=OFTEN)
     board.load({f"m{n}": n for n in range(100_000)})
     for n in range(8):
         board.scheduler = schedulers[n % 2]
@@ -191,43 +223,20 @@ def test_a_build_is_answered_while_another_scheduler_keeps_winning(lab, store):
         assert building.result().view.total == 100_001 + n
 
 
-def test_a_builder_that_was_given_up_for_dead_publishes_nothing_broken(
-    lab, store, proxy, own_board
-):
-    slow = lab.scheduler(proxy, own_board.ranking)
-    own_board.submit("a", 1)
-    with proxy.holding(b"}chunk"):
-        building = slow.start("BuildSnapshot", board_id=own_board.id)
-        proxy.wait_until_caught()
-        (ledger,) = store.keys("*}ledger")
-        ((base, entry),) = store.client.hgetall(ledger).items()
-        store.client.hset(ledger, base, entry[:1] + bytes(8) + entry[9:])
-        lab.scheduler(store, own_board.ranking)
-        eventually(lambda: not store.client.exists(ledger))
-    assert building.result().view.version == 1
-    assert rows(own_board.page().entries) == [(1, "a", 1)]
-    eventually(lambda: len(bases(store)) == 1 and not store.keys(b"*" + base + b"*"))
-
-
-def test_a_build_that_was_overtaken_does_not_publish(lab, store, proxy, own_board):
-    slow = lab.scheduler(proxy, own_board.ranking)
-    own_board.submit("a", 1)
-    with proxy.holding(b"}chunk"):
-        building = slow.start("BuildSnapshot", board_id=own_board.id)
-        proxy.wait_until_caught()
-        own_board.build({"b": 2})
-    assert (building.result().view.version, building.result().view.total) == (2, 2)
-    eventually(lambda: len(bases(store)) == 1)
-
-
-@pytest.mark.parametrize("damage", ["delete", "overwrite"])
-def test_a_damaged_snapshot_is_never_served_and_does_not_block_writes(store, own_board, damage):
-    own_board.build({"a": 1, "b": 2})
-    (chunk,) = store.keys("*}chunk")
-    store.client.delete(chunk) if damage == "delete" else store.client.setrange(chunk, 5, "??")
-    with refused(Code.UNAVAILABLE, "snapshot", "SNAPSHOT_UNREADABLE"):
-        own_board.page()
-    reply = own_board.submit("a", 5)
-    assert (reply.entry.score, reply.entry.rank, reply.ranks_unavailable) == (6, 0, True)
-    own_board.build(full=True)
-    assert rows(own_board.page().entries) == [(1, "a", 6), (2, "b", 2)]
+def test_snapshots_are_listed_in_pages(lab, store):
+    ranking = lab.server("ranking", store)
+    scheduler = lab.scheduler(store, ranking)
+    boards = [Board(ranking, scheduler, id=id) for id in ("a", "b", "{c}", "민수", "민수2")]
+    view = boards[1].build({"x": 1, "y": 2})
+    listed, token = [], ""
+    while token or not listed:
+        page = scheduler.ListSnapshots(page_size=2, page_token=token)
+        listed, token = listed + list(page.snapshots), page.next_page_token
+    assert [snapshot.board_id for snapshot in listed] == [board.id for board in boards]
+    assert [snapshot.view.version for snapshot in listed] == [0, 1, 0, 0, 0]
+    built = listed[1]
+    assert built.view == view and built.size_bytes > 0 and not built.last_error
+    assert 100 <= ms_of(built.age) <= time.time() * 1000 - ms_of(view.as_of_time)
+    assert built.HasField("build_duration") and built.HasField("base_build_duration")
+    with refused(Code.INVALID_ARGUMENT, "page_token"):
+        scheduler.ListSnapshots(page_token=ranking.ListBoards(page_size=1).next_page_token)

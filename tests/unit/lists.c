@@ -1,6 +1,7 @@
 #include "lists.h"
 
 #include "snapshot/reader.h"
+#include "snapshot/sorter.h"
 #include "snapshot/writer.h"
 #include "suites.h"
 
@@ -51,12 +52,16 @@ const struct list *memory_base_build(struct model unsorted) {
     for (size_t first = 0; first < unsorted.count; first += PAGE_ROWS) {
         sorter_add(sorter, unsorted.rows + first, MIN(PAGE_ROWS, unsorted.count - first));
     }
-    struct writer *writer = writer_new(sorter, 7);
+    struct writer *writer = writer_new(7);
     g_autoptr(GByteArray) stored = g_byte_array_new();
-    while (writer_step(writer, stored)) {
+    const struct row *rows = NULL;
+    for (size_t count = 0; (count = sorter_next(sorter, &rows)) > 0;) {
+        writer_add(writer, stored, rows, count);
+    }
+    while (writer_finish_step(writer, stored)) {
     }
     struct memory_blocks *memory = ARENA_NEW(test_arena(), struct memory_blocks, 1);
-    memory->blocks = (struct blocks){writer_base(writer), visit};
+    memory->blocks = (struct blocks){writer_base(writer), .visit = visit};
     memory->stored = bytes_copy(test_arena(), (struct bytes){(char *)stored->data, stored->len});
     writer_free(writer);
     sorter_free(sorter);

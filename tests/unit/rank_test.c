@@ -1,5 +1,5 @@
 #include "lists.h"
-#include "rank/overlay.h"
+#include "rank/splice.h"
 #include "rank/window.h"
 #include "suites.h"
 
@@ -51,7 +51,7 @@ static struct model model_of(const struct live_row *members) {
 
 static const struct list *splice_at_random(const struct list *under, struct live_row *members,
                                            GRand *random) {
-    struct live_row named[MEMBERS];
+    struct live_row *named = ARENA_NEW(test_arena(), struct live_row, MEMBERS);
     size_t count = 0;
     double share = g_rand_double(random);
     for (size_t i = 0; i < MEMBERS; i++) {
@@ -61,7 +61,7 @@ static const struct list *splice_at_random(const struct list *under, struct live
         }
     }
     const struct list *spliced = under;
-    CU_ASSERT_PTR_NULL(overlay_splice(test_arena(), under, named, count, &spliced));
+    CU_ASSERT_PTR_NULL(splice_open(test_arena(), under, named, count, &spliced));
     struct model model = model_of(members);
     assert_list_matches(spliced, model, random, MEMBERS);
     for (size_t i = 0; i < count; i++) {

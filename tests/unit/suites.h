@@ -23,5 +23,7 @@ extern const struct test rpc_tests[];
 extern const struct test parser_tests[];
 extern const struct test rank_tests[];
 extern const struct test snapshot_tests[];
+extern const struct test delta_tests[];
+extern const struct test cadence_tests[];
 extern const struct test inbox_tests[];
 extern const struct test decimal_tests[];

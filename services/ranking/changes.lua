@@ -1,0 +1,58 @@
+#!lua flags=allow-oom
+-- Reads a partition's log from a cursor. The layout is in score_layout.h.
+--
+-- KEYS: the partition, its log's segments.
+-- ARGV: the cursor (position:8, the stamp that ends there:8) or nothing, the most bytes to read,
+--       1 to drop what comes before the cursor.
+-- Returns the member count, a cursor at the log's end, and the bytes, unless the cursor is not in
+-- this log: the log has overflowed since, or Redis has gone back to an earlier state.
+--#include "services/ranking/partition.lua"
+
+local STAMP_SIZE, NO_STAMP = 8, '\0\0\0\0\0\0\0\0'
+
+local stored = redis.call('GET', KEYS[1]) or NEW_STATE
+local cells, members, tail_start = struct.unpack(STATE, stored)
+local tail = stored:sub(STATE_SIZE + 1)
+local start = tail_start - (tail_start > 0 and redis.call('LLEN', KEYS[2]) or 0) * SEGMENT_SIZE
+local finish = tail_start + #tail
+
+local function segment_of(position)
+  return math.floor((position - start) / SEGMENT_SIZE)
+end
+
+local function read(from, to)
+  local pieces, origin = {}, tail_start
+  if from < tail_start then
+    pieces = redis.call('LRANGE', KEYS[2], segment_of(from), segment_of(to - 1))
+    origin = start + segment_of(from) * SEGMENT_SIZE
+  end
+  pieces[#pieces + 1] = to > tail_start and tail or ''
+  return table.concat(pieces):sub(from - origin + 1, to - origin)
+end
+
+local function cursor_at(position)
+  local stamp = position - STAMP_SIZE >= start and read(position - STAMP_SIZE, position)
+  return struct.pack('>I8', position) .. (stamp or NO_STAMP)
+end
+
+local function drop_before(position)
+  if position > tail_start then
+    local state = struct.pack(STATE, cells, members, position)
+    redis.call('SET', KEYS[1], state .. tail:sub(position - tail_start + 1))
+    if start < tail_start then
+      redis.call('UNLINK', KEYS[2])
+    end
+  elseif segment_of(position) > 0 then
+    redis.call('LTRIM', KEYS[2], segment_of(position), -1)
+  end
+end
+
+local results = { members, cursor_at(finish) }
+local position = ARGV[1] ~= '' and struct.unpack('>I8', ARGV[1])
+if position and position >= start and position <= finish and cursor_at(position) == ARGV[1] then
+  results[3] = read(position, math.min(position + ARGV[2], finish))
+  if ARGV[3] == '1' then
+    drop_before(position - STAMP_SIZE)
+  end
+end
+return results

@@ -1,0 +1,9 @@
+/* The handlers. Each call's context is the replica's `struct workshop`. */
+#pragma once
+
+#include "rpc/server.h"
+
+#include "rankfeed/v1/snapshot.pb-c.h"
+
+const struct error *build_snapshot(struct rpc_call *call);
+const struct error *list_snapshots(struct rpc_call *call);

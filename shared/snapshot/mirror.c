@@ -1,0 +1,61 @@
+#include "snapshot/mirror.h"
+
+#include "rank/overlay.h"
+#include "snapshot/reader.h"
+#include "snapshot/warm.h"
+
+void mirror_init(struct mirror *mirror, struct cache *cache, uint64_t incarnation) {
+    *mirror = (struct mirror){.cache = cache, .shelf = {cache->redis, incarnation}};
+    mirror->blocks = cache_open(cache, &mirror->manifest.base);
+}
+
+void mirror_clear(struct mirror *mirror) {
+    chain_hold(&mirror->chain, NULL);
+    g_clear_pointer(&mirror->blocks, cache_release);
+    g_clear_pointer(&mirror->upcoming, cache_release);
+}
+
+void mirror_expect(struct mirror *mirror, const Base *base) {
+    if (mirror->upcoming && mirror->upcoming->base.id == base->id) {
+        return;
+    }
+    g_clear_pointer(&mirror->upcoming, cache_release);
+    if (base->id != 0 && base->id != mirror->blocks->base.id) {
+        mirror->upcoming = cache_open(mirror->cache, base);
+        warm_start(mirror->cache, mirror->upcoming, mirror->blocks);
+    }
+}
+
+static void switch_base(struct mirror *mirror, const Base *base) {
+    mirror_expect(mirror, base);
+    cache_release(mirror->blocks);
+    mirror->blocks =
+        mirror->upcoming ? g_steal_pointer(&mirror->upcoming) : cache_open(mirror->cache, base);
+}
+
+const struct error *mirror_load(struct mirror *mirror, struct arena *arena,
+                                const Manifest *manifest) {
+    bool same_base = manifest->base.id == mirror->manifest.base.id;
+    struct chain *chain = NULL;
+    const struct error *error = chain_load(mirror->cache, mirror->shelf, arena, manifest,
+                                           same_base ? mirror->chain : NULL, &chain);
+    if (error) {
+        return error;
+    }
+    if (!same_base) {
+        switch_base(mirror, &manifest->base);
+    }
+    chain_hold(&mirror->chain, chain);
+    mirror->manifest = *manifest;
+    return NULL;
+}
+
+const struct list *mirror_open(const struct mirror *mirror, struct arena *arena) {
+    arena_defer(arena, cache_release, cache_retain(mirror->blocks));
+    const struct list *base = reader_open(arena, mirror->blocks);
+    if (!mirror->chain) {
+        return base;
+    }
+    chain_pin(mirror->chain, arena);
+    return overlay_open(arena, base, &mirror->chain->edits);
+}
