@@ -2,11 +2,12 @@
 
 import json
 import subprocess
-from collections.abc import Callable
-from dataclasses import dataclass
-from statistics import median
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass, replace
+from statistics import fmean, median
 
-from sides import Side
+from sides import Lab, Side
 
 
 @dataclass
@@ -19,6 +20,8 @@ class Load:
     calls: int
     operations_per_call: int = 1
     flags: tuple[str, ...] = ()
+    # Work that the calls cause. It counts in their CPU, but not in their wall time.
+    aftermath: Callable[[Side], None] | None = None
 
 
 @dataclass
@@ -36,12 +39,18 @@ class Sample:
 Round = tuple[Sample, Sample]
 
 
-def run(side: Side, load: Load, seed: int) -> Sample:
+def command_for(side: Side, load: Load, seed: int) -> list[str]:
     command = [str(side.programs / "rankfeed-load"), load.workload, getattr(side, load.service)]
     command += ["--population", str(load.population), "--calls", str(load.calls)]
-    command += ["--seed", str(seed), *load.flags]
+    return command + ["--seed", str(seed), *load.flags]
+
+
+def run(side: Side, load: Load, seed: int) -> Sample:
     redis_before, total_before = side.cpu_seconds()
-    timing = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    done = subprocess.run(command_for(side, load, seed), stdout=subprocess.PIPE, check=True)
+    timing = json.loads(done.stdout)
+    if load.aftermath:
+        load.aftermath(side)
     redis_after, total_after = side.cpu_seconds()
     operations = load.calls * load.operations_per_call
     seconds = timing["elapsed_us"] / 1e6
@@ -55,11 +64,44 @@ def run(side: Side, load: Load, seed: int) -> Sample:
     )
 
 
+@dataclass
+class Steady:
+    """How calls at a steady rate fared."""
+
+    calls_per_second: float = 0
+    p99_ms: float = 0
+
+
+@contextmanager
+def steadily(side: Side, load: Load, rate: int, seed: int) -> Iterator[Steady]:
+    """Keeps calling until the block ends. The figures are set then."""
+    command = command_for(side, replace(load, calls=10**8), seed) + ["--rate", str(rate)]
+    steady = Steady()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        try:
+            process.stdout.readline()
+            yield steady
+        finally:
+            process.terminate()
+        timing = json.loads(process.stdout.read())
+    if process.returncode:
+        raise RuntimeError(f"the {load.workload} load failed")
+    steady.calls_per_second = timing["calls"] * 1e6 / timing["elapsed_us"]
+    steady.p99_ms = timing["p99_us"] / 1e3
+
+
 def run_both(sides: tuple[Side, Side], load: Load, seed: int) -> Round:
     """The same calls on each side. Successive seeds take turns at which goes first."""
     first = seed % 2
     samples = {i: run(sides[i], load, seed) for i in (first, 1 - first)}
     return samples[0], samples[1]
+
+
+def pooled(rounds: list[Round]) -> Round:
+    """Their mean, for work that falls in only some of them."""
+    ours, recipe = (Sample(*map(fmean, zip(*map(astuple, side)))) for side in zip(*rounds))
+    return ours, recipe
 
 
 def verdict(ratio: float, target: float | None) -> str:
@@ -78,6 +120,7 @@ class Report:
             "|---|---|---|---|---|---|---|---|",
         ]
         self.others = ["| Measure | Rankfeed | Recipe | Ratio (target) |", "|---|---|---|---|"]
+        self.bounds = ["| Measure | Figure | At most | Beside it |", "|---|---|---|---|"]
 
     def add_cost(self, name: str, rounds: list[Round], targets: tuple[float, float]) -> None:
         def pair(figure: Callable[[Sample], float], form: str) -> str:
@@ -105,10 +148,36 @@ class Report:
         ratio = median(recipe / ours for ours, recipe in rounds)
         self._add(self.others, [name, *figures, verdict(ratio, target)])
 
+    def add_bound(
+        self, name: str, figure: float, unit: str, most: float | None, note: str = ""
+    ) -> None:
+        target = "" if most is None else f"{most:g}{unit}, {'met' if figure <= most else 'missed'}"
+        self._add(self.bounds, [name, f"{figure:.2f}{unit}", target, note])
+
     def __str__(self) -> str:
-        return "\n".join([*self.costs, "", *self.others])
+        tables = [self.costs, self.others, self.bounds]
+        return "\n\n".join("\n".join(table) for table in tables if len(table) > 2)
 
     @staticmethod
     def _add(table: list[str], cells: list[str]) -> None:
         table.append("| " + " | ".join(cells) + " |")
         print("  " + "  ".join(cells), flush=True)
+
+
+@dataclass
+class Bench:
+    lab: Lab
+    report: Report
+    seed: int
+    rounds: int
+    scale: float
+
+    def next_seed(self) -> int:
+        self.seed += 1
+        return self.seed
+
+    def scaled(self, load: Load) -> Load:
+        return replace(load, calls=max(int(load.calls * self.scale), 1))
+
+    def alternate(self, sides: tuple[Side, Side], load: Load) -> list[Round]:
+        return [run_both(sides, self.scaled(load), self.next_seed()) for _ in range(self.rounds)]

@@ -2,8 +2,10 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,7 +21,7 @@ class Side:
     stack: ExitStack
     redis_port: int = 0
     redis_pid: int = 0
-    service_pids: list[int] = field(default_factory=list)
+    service_pids: dict[str, int] = field(default_factory=dict)
     ranking: str = ""
     scheduler: str = ""
     feed: str = ""
@@ -28,7 +30,6 @@ class Side:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.redis_port = probe.getsockname()[1]
-        directory.mkdir()
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.redis_port)]
         command += ["--dir", str(directory), "--logfile", "redis.log", "--save", "", *settings]
         self.redis_pid = self._spawn(command).pid
@@ -43,18 +44,29 @@ class Side:
         command = [str(self.programs / program), "--listen", "127.0.0.1:0", *flags]
         command += ["--redis", f"redis://127.0.0.1:{self.redis_port}", "--redis-timeout", "10m"]
         process = self._spawn(command)
-        self.service_pids.append(process.pid)
         assert process.stderr
         entry = json.loads(process.stderr.readline())
         if entry["message"] != "listening":
             raise RuntimeError(f"{program} did not start: {entry}")
+        self.service_pids[entry["address"]] = process.pid
         return str(entry["address"])
+
+    def start_scheduler(self) -> None:
+        self.scheduler = self.start_service("rankfeed-scheduler", "--ranking", self.ranking)
+
+    def stop_service(self, address: str) -> None:
+        os.kill(self.service_pids.pop(address), signal.SIGTERM)
+
+    def peak_memory(self, address: str) -> int:
+        status = Path(f"/proc/{self.service_pids[address]}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
     def redis(self, *command: str) -> str:
         return subprocess.run(
             ["redis-cli", "-h", "127.0.0.1", "-p", str(self.redis_port), *command],
             capture_output=True,
             text=True,
+            errors="replace",
             check=False,
         ).stdout.strip()
 
@@ -62,15 +74,19 @@ class Side:
         lines = self.redis("INFO").splitlines()
         return next(line.partition(":")[2] for line in lines if line.startswith(name + ":"))
 
-    def command_line(self, *arguments: str) -> None:
-        addresses = ["--ranking", self.ranking, "--scheduler", self.scheduler, "--feed", self.feed]
-        command = [str(self.programs / "rankfeed"), *arguments, *addresses]
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    def slow_commands_us(self) -> list[int]:
+        return [entry[2] for entry in json.loads(self.redis("--json", "SLOWLOG", "GET", "-1"))]
+
+    def command_line(self, *arguments: str) -> str:
+        addresses = {"ranking": self.ranking, "scheduler": self.scheduler, "feed": self.feed}
+        flags = [f"--{name}={address}" for name, address in addresses.items() if address]
+        command = [str(self.programs / "rankfeed"), *arguments, *flags]
+        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
     def cpu_seconds(self) -> tuple[float, float]:
         """What Redis has used so far, and what it and all the services have."""
         redis = process_cpu_seconds(self.redis_pid)
-        return redis, redis + sum(map(process_cpu_seconds, self.service_pids))
+        return redis, redis + sum(map(process_cpu_seconds, self.service_pids.values()))
 
     def _spawn(self, command: list[str]) -> "subprocess.Popen[str]":
         environment = {k: v for k, v in os.environ.items() if not k.startswith("RANKFEED_")}
@@ -85,22 +101,32 @@ def process_cpu_seconds(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2)
 
 
-@contextmanager
-def contenders(
-    programs: Path, directory: Path, settings: list[str], threshold: int
-) -> Iterator[tuple[Side, Side]]:
-    """Yields Rankfeed and the recipe."""
-    directory.mkdir()
-    with ExitStack() as stack:
-        ours = Side(programs, stack)
-        ours.start_redis(directory / "rankfeed", settings)
-        ours.ranking = ours.start_service("rankfeed-ranking")
-        ours.scheduler = ours.start_service("rankfeed-scheduler", "--ranking", ours.ranking)
-        ours.feed = ours.start_service(
-            "rankfeed-feed", "--ranking", ours.ranking, "--fanout-threshold", str(threshold)
-        )
-        recipe = Side(programs, stack)
-        recipe.start_redis(directory / "recipe", settings)
-        recipe.ranking = recipe.start_service("rankfeed-recipe", "--key-prefix", "")
-        recipe.scheduler = recipe.feed = recipe.ranking
-        yield ours, recipe
+@dataclass
+class Lab:
+    """Where sides are started."""
+
+    programs: Path
+    directory: Path
+    redis_settings: list[str]
+
+    @contextmanager
+    def side(self) -> Iterator[Side]:
+        with ExitStack() as stack:
+            directory = stack.enter_context(tempfile.TemporaryDirectory(dir=self.directory))
+            side = Side(self.programs, stack)
+            side.start_redis(Path(directory), self.redis_settings)
+            yield side
+
+    @contextmanager
+    def rankfeed(self) -> Iterator[Side]:
+        """Only ranking runs at first."""
+        with self.side() as ours:
+            ours.ranking = ours.start_service("rankfeed-ranking")
+            yield ours
+
+    @contextmanager
+    def contenders(self) -> Iterator[tuple[Side, Side]]:
+        with self.rankfeed() as ours, self.side() as recipe:
+            recipe.ranking = recipe.start_service("rankfeed-recipe", "--key-prefix", "")
+            recipe.scheduler = recipe.feed = recipe.ranking
+            yield ours, recipe

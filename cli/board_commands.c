@@ -64,13 +64,6 @@ const struct error *command_board_create(struct cli *cli) {
     return error;
 }
 
-const struct error *build_snapshot(struct cli *cli, const char *board_id) {
-    Rankfeed__V1__BuildSnapshotRequest request = RANKFEED__V1__BUILD_SNAPSHOT_REQUEST__INIT;
-    request.board_id = message_string(board_id);
-    const Rankfeed__V1__BuildSnapshotResponse *response = NULL;
-    return cli_call(cli, cli->arena, PEER_SCHEDULER, &request.base, &response);
-}
-
 const struct error *submit_score(struct cli *cli, const char *board_id, const char *member_id,
                                  const char *score) {
     Rankfeed__V1__SubmitScoreRequest request = RANKFEED__V1__SUBMIT_SCORE_REQUEST__INIT;

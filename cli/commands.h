@@ -9,12 +9,16 @@ const struct error *command_submit(struct cli *cli);
 const struct error *command_top(struct cli *cli);
 const struct error *command_around(struct cli *cli);
 const struct error *create_board(struct cli *cli, Rankfeed__V1__Board *board);
-const struct error *build_snapshot(struct cli *cli, const char *board_id);
 const struct error *submit_score(struct cli *cli, const char *board_id, const char *member_id,
                                  const char *score);
 const struct error *show_top(struct cli *cli, const char *board_id, int64_t size);
 const struct error *show_around(struct cli *cli, const char *board_id, const char *member_id,
                                 int64_t size);
+
+/* snapshot_commands.c */
+const struct error *command_snapshot_build(struct cli *cli);
+const struct error *command_snapshot_list(struct cli *cli);
+const struct error *build_snapshot(struct cli *cli, const char *board_id);
 
 /* feed_commands.c */
 const struct error *command_post(struct cli *cli);

@@ -27,6 +27,8 @@ static const struct command {
     {"submit", {"BOARD MEMBER SCORE", 3, "Submit one score"}, command_submit},
     {"top", {"BOARD", 1, "Show the top of a board"}, command_top},
     {"around", {"BOARD MEMBER", 2, "Show the rows around a member"}, command_around},
+    {"snapshot build", {"BOARD", 1, "Refresh a board's snapshot now"}, command_snapshot_build},
+    {"snapshot list", {"", 0, "Show the state of every board's snapshot"}, command_snapshot_list},
     {"post", {"AUTHOR TEXT", 2, "Publish a post"}, command_post},
     {"feed", {"USER", 1, "Show a user's feed"}, command_feed},
 };

@@ -1,7 +1,8 @@
-/* Makes a fixed number of calls, so many at a time, and prints their timing as JSON. */
+/* Makes calls, so many at a time or so many a second, and prints their timing as JSON. */
 #include "base/flags.h"
 #include "load/workloads.h"
 #include "loop/group.h"
+#include "loop/signals.h"
 #include "rpc/rpc.h"
 
 #include "rankfeed/v1/feed.pb-c.h"
@@ -12,28 +13,53 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { MOST_IN_FLIGHT = 4000 };
+
 struct run {
     struct arena *arena;
     struct load load;
     const struct workload *workload;
     int64_t calls;
     int64_t in_flight;
+    int64_t rate;
     bool await_deliveries;
-    int64_t *latencies_us;
+    GArray *latencies_us;
     const struct error *error;
 };
+
+static void call_once(void *context) {
+    struct run *run = context;
+    struct arena *arena = arena_new();
+    int64_t start_us = g_get_monotonic_time();
+    run->load.calls_begun++;
+    const struct error *error = run->workload->call(&run->load, arena);
+    int64_t latency_us = g_get_monotonic_time() - start_us;
+    g_array_append_val(run->latencies_us, latency_us);
+    run->error = error ? error_copy(run->arena, error) : run->error;
+    arena_free(arena);
+}
 
 static void keep_calling(void *context) {
     struct run *run = context;
     while (!run->error && run->load.calls_begun < run->calls) {
-        int64_t *latency_us = &run->latencies_us[run->load.calls_begun++];
-        struct arena *arena = arena_new();
-        int64_t start_us = g_get_monotonic_time();
-        const struct error *error = run->workload->call(&run->load, arena);
-        *latency_us = g_get_monotonic_time() - start_us;
-        run->error = error ? error_copy(run->arena, error) : run->error;
-        arena_free(arena);
+        call_once(run);
     }
+}
+
+/* Calls begin on time however slow the earlier ones are, so a stall counts in full. */
+static void call_steadily(struct run *run) {
+    struct group calls = {0};
+    signals_cancel_on_stop(run->arena);
+    puts("started");
+    fflush(stdout);
+    int64_t start_us = g_get_monotonic_time();
+    for (int64_t begun = 0; begun < run->calls && !run->error && !fiber_sleep(1);) {
+        int64_t due = 1 + (g_get_monotonic_time() - start_us) * run->rate / G_USEC_PER_SEC;
+        for (; begun < MIN(due, run->calls) && group_size(&calls) < MOST_IN_FLIGHT; begun++) {
+            group_spawn(&calls, call_once, run);
+        }
+    }
+    group_wait_out(&calls);
 }
 
 static int compare_latencies(const void *a, const void *b) {
@@ -42,16 +68,26 @@ static int compare_latencies(const void *a, const void *b) {
 }
 
 static const struct error *measure(struct run *run) {
-    run->latencies_us = ARENA_NEW(run->arena, int64_t, (size_t)run->calls);
+    g_autoptr(GArray) latencies = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    run->latencies_us = latencies;
     int64_t start_us = g_get_monotonic_time();
-    group_run((size_t)run->in_flight, keep_calling, run);
+    if (run->rate) {
+        call_steadily(run);
+    } else {
+        group_run((size_t)run->in_flight, keep_calling, run);
+    }
     if (!run->error && run->await_deliveries) {
         run->error = await_deliveries(&run->load, run->arena);
     }
     int64_t elapsed_us = g_get_monotonic_time() - start_us;
-    qsort(run->latencies_us, (size_t)run->calls, sizeof(int64_t), compare_latencies);
-    printf("{\"elapsed_us\": %" PRId64 ", \"p50_us\": %" PRId64 ", \"p99_us\": %" PRId64 "}\n",
-           elapsed_us, run->latencies_us[run->calls / 2], run->latencies_us[run->calls * 99 / 100]);
+    if (latencies->len == 0) {
+        return error_new(run->arena, REASON_CANCELLED, "stopped before the first call");
+    }
+    g_array_sort(latencies, compare_latencies);
+    printf("{\"calls\": %u, \"elapsed_us\": %" PRId64 ", \"p50_us\": %" PRId64
+           ", \"p99_us\": %" PRId64 "}\n",
+           latencies->len, elapsed_us, g_array_index(latencies, int64_t, latencies->len / 2),
+           g_array_index(latencies, int64_t, (size_t)latencies->len * 99 / 100));
     return run->error;
 }
 
@@ -60,7 +96,9 @@ static const struct error *prepare(struct run *run, char **argv) {
     const struct flag flags[] = {
         {"calls", "COUNT", "1", "How many", .number = &run->calls, .min = 1, .max = 100000000},
         {"in-flight", "COUNT", "64", "How many at once", .number = &run->in_flight, .min = 1,
-         .max = 4096},
+         .max = MOST_IN_FLIGHT},
+        {"rate", "COUNT", "0", "Begin this many a second instead, and stop early on SIGTERM",
+         .number = &run->rate, .max = 1000000},
         {"population", "COUNT", "100", "How many ids to choose from",
          .number = &run->load.population, .min = 100, .max = INT32_MAX},
         {"seed", "NUMBER", "0", "For the choices", .number = &seed, .max = UINT32_MAX},

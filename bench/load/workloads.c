@@ -13,7 +13,10 @@ enum {
     FEED_PAGE_SIZE = 20,
     BODY_SIZE = 140,
     DELIVERY_POLL_MS = 250,
+    PROBE_POLL_MS = 20,
 };
+
+#define PROBE_GAP INT64_C(1000000)
 
 static char board_id[] = "board";
 
@@ -155,6 +158,44 @@ static const struct error *build(struct load *load, struct arena *arena) {
     return error ? error : expect(arena, reply->view->total == load->population, "every member");
 }
 
+/* Gives a member a score far above all others, and waits until a stranger sees it there. */
+static const struct error *await_visible(struct load *load, struct arena *arena) {
+    Rankfeed__V1__SubmitScoreRequest *write = random_submission(
+        load, arena, numbered(arena, "player:", load->calls_begun % load->population));
+    write->operation = RANKFEED__V1__OPERATION__OPERATION_SET;
+    write->score = (PROBE_GAP + load->calls_begun) * PROBE_GAP;
+    const Rankfeed__V1__SubmitScoreResponse *written = NULL;
+    const struct error *error = rpc_invoke(load->client, arena, &write->base, TIMEOUT_MS, &written);
+
+    Rankfeed__V1__ListEntriesRequest read = RANKFEED__V1__LIST_ENTRIES_REQUEST__INIT;
+    read.board_id = board_id;
+    read.page_size = 1;
+    read.start_case = RANKFEED__V1__LIST_ENTRIES_REQUEST__START_START_SCORE;
+    read.start_score = write->score + PROBE_GAP - 1;
+    for (bool seen = false; !error && !seen;) {
+        const Rankfeed__V1__ListEntriesResponse *page = NULL;
+        error = fiber_sleep(PROBE_POLL_MS);
+        error = error ? error : rpc_invoke(load->client, arena, &read.base, TIMEOUT_MS, &page);
+        seen = !error && page->entries[0]->score >= write->score;
+    }
+    return error;
+}
+
+static const struct error *create_small_board(struct load *load, struct arena *arena) {
+    Rankfeed__V1__Board board = RANKFEED__V1__BOARD__INIT;
+    board.id = numbered(arena, "small:", load->calls_begun);
+    board.mode = RANKFEED__V1__MODE__MODE_SNAPSHOT;
+    board.operation = RANKFEED__V1__OPERATION__OPERATION_ADD;
+    Rankfeed__V1__CreateBoardRequest request = RANKFEED__V1__CREATE_BOARD_REQUEST__INIT;
+    request.board = &board;
+    Rankfeed__V1__SubmitScoreRequest *write =
+        random_submission(load, arena, random_id(load, arena, "player:"));
+    write->board_id = board.id;
+    const ProtobufCMessage *reply = NULL;
+    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    return error ? error : rpc_invoke(load->client, arena, &write->base, TIMEOUT_MS, &reply);
+}
+
 static const struct error *publish_as(struct load *load, struct arena *arena, const char *prefix,
                                       Rankfeed__V1__Delivery delivery) {
     char body[BODY_SIZE];
@@ -207,12 +248,20 @@ static const struct error *get_each_feed(struct load *load, struct arena *arena)
 }
 
 const struct workload workloads[] = {
-    {"around", get_around},       {"top", list_top},
-    {"ranks", get_ranks},         {"submit", submit},
-    {"batch", submit_batch},      {"build", build},
-    {"push", publish_pushed},     {"pull", publish_pulled},
-    {"feed", get_feed},           {"pushed-feed", get_pushed_feed},
-    {"each-feed", get_each_feed}, {0},
+    {"around", get_around},
+    {"top", list_top},
+    {"ranks", get_ranks},
+    {"submit", submit},
+    {"batch", submit_batch},
+    {"build", build},
+    {"push", publish_pushed},
+    {"pull", publish_pulled},
+    {"feed", get_feed},
+    {"pushed-feed", get_pushed_feed},
+    {"each-feed", get_each_feed},
+    {"visible", await_visible},
+    {"small-board", create_small_board},
+    {0},
 };
 
 const struct error *await_deliveries(struct load *load, struct arena *arena) {

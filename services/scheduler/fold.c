@@ -25,6 +25,10 @@ size_t fold_weight(const Manifest *manifest) {
     return manifest->deltas.size + (size_t)manifest->deltas.count * WEIGHT_OF_A_KEY;
 }
 
+size_t fold_percent(const Manifest *manifest) {
+    return 100 * fold_weight(manifest) / threshold(manifest);
+}
+
 size_t fold_most_weight(const Manifest *manifest) {
     return 2 * threshold(manifest);
 }
@@ -133,7 +137,7 @@ const struct error *fold_if_due(struct board *board, struct arena *arena,
     const Manifest *manifest = &situation->published.manifest;
     bool crowded = situation->orders.crowded_base == manifest->base.id && manifest->deltas.count;
     if (group_size(&board->fold) > 0 || clock_steady_ms() < board->next_fold_ms ||
-        (!crowded && fold_weight(manifest) < threshold(manifest))) {
+        (!crowded && fold_percent(manifest) < 100)) {
         return NULL;
     }
     const struct error *error = mirror_load(&board->mirror, arena, manifest);

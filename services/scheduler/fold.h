@@ -12,6 +12,9 @@
 /* What a snapshot's deltas cost, in bytes. */
 size_t fold_weight(const Manifest *manifest);
 
+/* Of the weight at which they are folded. */
+size_t fold_percent(const Manifest *manifest);
+
 /* They may weigh this much while a fold catches up. */
 size_t fold_most_weight(const Manifest *manifest);
 

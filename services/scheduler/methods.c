@@ -4,8 +4,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "rpc/page_token.h"
-#include "scheduler/board.h"
-#include "scheduler/orders.h"
+#include "scheduler/fold.h"
 
 enum {
     USUAL_PAGE_SIZE = 100,
@@ -56,6 +55,7 @@ static const struct error *describe_snapshot(struct redis *redis, struct arena *
     snapshot->size_bytes = (int64_t)(base_size(&manifest->base) + manifest->deltas.size);
     snapshot->delta_count = manifest->deltas.count;
     snapshot->delta_bytes = (int64_t)manifest->deltas.size;
+    snapshot->fold_percent = (int32_t)fold_percent(manifest);
     snapshot->build_duration = message_duration(arena, manifest->build_ms);
     snapshot->base_build_duration = message_duration(arena, manifest->base_build_ms);
     if (orders.last_error) {

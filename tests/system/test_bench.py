@@ -10,4 +10,4 @@ def test_the_benchmark_runs_and_both_sides_answer_rightly():
     command = [sys.executable, ROOT / "bench/run.py", BUILD / "bin", *flags]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
     assert done.returncode == 0, done.stderr
-    assert sum(line.startswith("| ") and "×" in line for line in done.stdout.splitlines()) == 12
+    assert sum(line.startswith("| ") for line in done.stdout.splitlines()) == 3 + 9 + 5 + 13

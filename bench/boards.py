@@ -1,0 +1,68 @@
+"""The board that is timed, and bringing it into the states that matter."""
+
+import random
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import Bench, Load, run
+from sides import Side
+
+PARTS = 5
+GRACE_SECONDS = 6
+
+
+def create(side: Side, refresh_interval: str) -> None:
+    flags = ["--operation", "add", "--refresh-interval", refresh_interval]
+    side.command_line("board", "create", "board", *flags)
+
+
+def score_files(bench: Bench, members: int) -> Iterator[Path]:
+    """Each is good until the next. Scores are skewed: most are small, so ties are long."""
+    rng = random.Random(bench.next_seed())
+    path = bench.lab.directory / "scores.csv"
+    for part in range(PARTS):
+        with path.open("w") as file:
+            file.write("member,score\n")
+            numbers = range(part, members, PARTS)
+            file.writelines(f"player:{n},{int(rng.lognormvariate(7, 2))}\n" for n in numbers)
+        yield path
+
+
+def import_file(side: Side, path: Path) -> None:
+    side.command_line("import", "scores", "board", str(path), "--no-snapshot")
+
+
+def prepare(bench: Bench, side: Side, members: int, refresh_interval: str = "1d") -> None:
+    """Leaves a scheduler running, and a snapshot built."""
+    create(side, refresh_interval)
+    for path in score_files(bench, members):
+        import_file(side, path)
+    side.start_scheduler()
+    side.command_line("snapshot", "build", "board")
+
+
+def warm(bench: Bench, side: Side, members: int) -> None:
+    """Fills the replica's snapshot cache."""
+    run(side, Load("ranks", "ranking", members, max(members // 2000, 1)), bench.next_seed())
+
+
+def fold_percent(side: Side) -> int:
+    heading, row = side.command_line("snapshot", "list").splitlines()[:2]
+    return int(row.split()[heading.split().index("FOLD")].rstrip("%"))
+
+
+def await_fold(side: Side) -> None:
+    while fold_percent(side) >= 100:
+        time.sleep(0.25)
+
+
+def write_until(bench: Bench, side: Side, members: int, percent: int) -> None:
+    """Publishes deltas until they are this near to a fold, in steps of about 2%."""
+    while fold_percent(side) < percent:
+        run(
+            side,
+            Load("batch", "ranking", members, max(members // 70_000, 1), 100),
+            bench.next_seed(),
+        )
+        side.command_line("snapshot", "build", "board")
