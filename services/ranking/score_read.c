@@ -3,7 +3,11 @@
  * replica last looked, which is checked afterwards. */
 #include "ranking/score_layout.h"
 
-enum { CELLS_PER_SCAN_PAGE = 256 };
+enum {
+    CELLS_PER_SCAN_PAGE = 256,
+    /* Other calls' commands queue behind these. */
+    CELLS_AT_ONCE = 32,
+};
 
 struct lookup {
     struct live_row *live;
@@ -98,20 +102,23 @@ static bool page_split_between(struct scan_page page, uint32_t cells_before, uin
 
 static const struct error *read_page(const struct partition *partition, struct arena *arena,
                                      struct scan_page page, uint32_t cells, GPtrArray *replies) {
-    g_autoptr(GPtrArray) commands = g_ptr_array_new();
-    for (uint32_t cell = page.first; cell < cells;
-         cell = cell + 1 == page.end ? page.first_cells : cell + 1) {
-        if (page_holds(page, cell)) {
-            g_ptr_array_add(commands, redis_read(partition->scores->redis, arena, "HGETALL",
-                                                 cell_key(arena, partition, cell), BYTES_NONE));
-        }
-    }
     const struct error *error = NULL;
     g_ptr_array_set_size(replies, 0);
-    for (unsigned i = 0; !error && i < commands->len; i++) {
-        const struct reply *reply = NULL;
-        error = redis_wait(commands->pdata[i], &reply);
-        g_ptr_array_add(replies, (void *)reply);
+    for (uint32_t cell = page.first; !error && cell < cells;) {
+        struct redis_command *commands[CELLS_AT_ONCE];
+        size_t count = 0;
+        for (; cell < cells && count < CELLS_AT_ONCE;
+             cell = cell + 1 == page.end ? page.first_cells : cell + 1) {
+            if (page_holds(page, cell)) {
+                commands[count++] = redis_read(partition->scores->redis, arena, "HGETALL",
+                                               cell_key(arena, partition, cell), BYTES_NONE);
+            }
+        }
+        for (size_t i = 0; !error && i < count; i++) {
+            const struct reply *reply = NULL;
+            error = redis_wait(commands[i], &reply);
+            g_ptr_array_add(replies, (void *)reply);
+        }
     }
     return error;
 }

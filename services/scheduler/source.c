@@ -10,7 +10,7 @@ enum {
     TIMEOUT_MS = 15000,
     /* Enough to keep Redis, ranking and this process all at work. More would only make other
      * callers of that ranking replica queue behind the pages. */
-    SCANS_AT_ONCE = 3,
+    SCANS_AT_ONCE = 2,
 };
 
 struct rpc_client *source_connect(struct arena *arena, const char *ranking_address) {
