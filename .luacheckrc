@@ -7,6 +7,7 @@ local included = {
   ['shared/redis/clock.lua'] = { 'now_us' },
   ['shared/job/job.lua'] = { 'job' },
   ['services/ranking/partition.lua'] = { 'STATE', 'STATE_SIZE', 'NEW_STATE', 'SEGMENT_SIZE' },
+  ['services/scheduler/ledger.lua'] = { 'ledger' },
   ['services/feed/user.lua'] = { 'next_stamp', 'add_to_inbox' },
 }
 for path, names in pairs(included) do

@@ -7,6 +7,7 @@
 enum {
     RENEW_AFTER_MS = MANIFEST_LEASE_MS / 4,
     COMPLAINT_PAUSE_MS = 1000,
+    THRASHING_MS = 10000,
 };
 
 struct follower {
@@ -18,6 +19,7 @@ struct follower {
     uint64_t updates_begun;
     uint64_t confirmed_by; /* The update that last found the mirror current, and its time. */
     int64_t confirmed_ms;
+    int64_t reloaded_ms; /* When deltas last had to be fetched again after eviction. */
 
     const char *complaint;
     uint64_t complaint_base;
@@ -89,8 +91,18 @@ static void check_for_damage(void *context) {
 
 /* Updating. */
 
+static bool is_thrashing(struct follower *follower) {
+    if (mirror_is_loaded(&follower->mirror)) {
+        return false;
+    }
+    int64_t before_ms = follower->reloaded_ms;
+    follower->reloaded_ms = clock_steady_ms();
+    return follower->reloaded_ms < before_ms + THRASHING_MS;
+}
+
 static const struct error *load_current(struct follower *follower, struct arena *arena) {
     struct mirror *mirror = &follower->mirror;
+    bool thrashing = is_thrashing(follower);
     struct published published;
     const struct error *error = manifest_read(mirror->shelf, arena, &published);
     if (error) {
@@ -108,7 +120,8 @@ static const struct error *load_current(struct follower *follower, struct arena 
         return error;
     }
     mirror_expect(mirror, &published.upcoming);
-    if (mirror->chain && chain_size(mirror->chain) > mirror->cache->budget.limit / 4) {
+    if (mirror->chain &&
+        (thrashing || chain_size(mirror->chain) > mirror->cache->budget.limit / 4)) {
         complain(follower, COMPLAINT_CROWDED, base_id);
     }
     return NULL;

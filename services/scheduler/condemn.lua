@@ -8,11 +8,11 @@
 
 local now, entries, results = now_us(), redis.call('HGETALL', KEYS[1]), { -1 }
 for i = 1, #entries, 2 do
-  local entry = read_entry(entries[i + 1])
+  local entry = ledger.read(entries[i + 1])
   local due_in_ms = not entry.is_published and math.ceil((entry.due - now) / 1000)
   if due_in_ms and due_in_ms <= 0 then
     entry.is_building = false
-    local stored = write_entry(KEYS[1], entries[i], entry)
+    local stored = ledger.write(KEYS[1], entries[i], entry)
     results[#results + 1] = { entries[i], stored, entry.chunks, entry.deltas }
   elseif due_in_ms and (results[1] < 0 or due_in_ms < results[1]) then
     results[1] = due_in_ms

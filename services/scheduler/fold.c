@@ -46,10 +46,19 @@ struct fold {
     int64_t build_ms;
 };
 
+static const struct error *read_current(struct fold *fold, struct published *current) {
+    const struct error *error = manifest_read(fold->draft.shelf, fold->arena, current);
+    if (!error && current->manifest.base.id != fold->old_base_id) {
+        return error_new(fold->arena, REASON_BUILD_SUPERSEDED, "another base came first");
+    }
+    return error;
+}
+
 static const struct error *build(struct fold *fold) {
     struct arena *lane = arena_new();
     const struct error *error =
         lanes_enter(&fold->board->workshop->lanes, lane, (size_t)fold->list->total);
+    error = error ? error : read_current(fold, &(struct published){0});
     int64_t began_ms = clock_steady_ms();
     error = error ? error : build_from_list(&fold->draft, fold->arena, fold->list, &fold->base);
     fold->build_ms = clock_steady_ms() - began_ms;
@@ -90,10 +99,7 @@ static const struct error *carry_over_deltas(struct fold *fold, const Manifest *
 
 static const struct error *try_swap(struct fold *fold) {
     struct published current;
-    const struct error *error = manifest_read(fold->draft.shelf, fold->arena, &current);
-    if (!error && current.manifest.base.id != fold->old_base_id) {
-        return error_new(fold->arena, REASON_BUILD_SUPERSEDED, "another base came first");
-    }
+    const struct error *error = read_current(fold, &current);
     error = error ? error : carry_over_deltas(fold, &current.manifest);
     struct publication next = {.manifest = current.manifest};
     next.manifest.base = fold->base;

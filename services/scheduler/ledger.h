@@ -28,9 +28,10 @@ void ledger_abandon(const struct draft *draft, struct arena *arena);
 
 struct publication {
     Manifest manifest;
-    struct bytes delta;  /* The manifest's last, if it is not yet stored. */
-    struct bytes cursor; /* Empty: as it was. */
-    int64_t served;      /* The last ticket that it serves (orders.h). 0: as it was. */
+    struct bytes delta;   /* The manifest's last, if it is not yet stored. */
+    struct bytes cursor;  /* Empty: as it was. */
+    struct bytes witness; /* Goes with the cursor. */
+    int64_t served;       /* The last ticket that it serves (orders.h). 0: as it was. */
 };
 
 /* BUILD_SUPERSEDED unless the manifest is still `*current`, which it brings up to date. */

@@ -14,6 +14,7 @@ enum {
 
 enum field {
     FIELD_CURSOR,
+    FIELD_WITNESS,
     FIELD_ASKED,
     FIELD_FULL,
     FIELD_SERVED,
@@ -33,13 +34,14 @@ const struct error *orders_read(struct shelf shelf, struct arena *arena, struct 
     const struct reply *fields = NULL;
     const struct error *error = redis_wait(
         redis_read_shared(shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
-                          BYTES_LIST(BYTES("cursor"), BYTES("asked"), BYTES("full"),
-                                     BYTES("served"), BYTES("failed"), BYTES(COMPLAINT_DAMAGED),
-                                     BYTES(COMPLAINT_CROWDED), BYTES("error"), BYTES("reason"),
-                                     BYTES("error_time"))),
+                          BYTES_LIST(BYTES("cursor"), BYTES("witness"), BYTES("asked"),
+                                     BYTES("full"), BYTES("served"), BYTES("failed"),
+                                     BYTES(COMPLAINT_DAMAGED), BYTES(COMPLAINT_CROWDED),
+                                     BYTES("error"), BYTES("reason"), BYTES("error_time"))),
         &fields);
     *orders = (struct orders){
         .cursor = reply_at(fields, FIELD_CURSOR)->text,
+        .witness = reply_at(fields, FIELD_WITNESS)->text,
         .asked = reply_number(reply_at(fields, FIELD_ASKED)),
         .full = reply_number(reply_at(fields, FIELD_FULL)),
         .served = reply_number(reply_at(fields, FIELD_SERVED)),

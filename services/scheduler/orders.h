@@ -2,6 +2,8 @@
  * snapshot's hash (manifest.h), so they outlive any scheduler:
  *
  *     cursor                       where the snapshot ends in the board's change log
+ *     witness                      a later place, up to which a scan may have seen writes. If
+ *                                  Redis loses that, the snapshot is wrong
  *     asked                        the last ticket taken by a BuildSnapshot
  *     full                         the last that was for a full build
  *     served, failed               the last that was taken before such a refresh began
@@ -13,6 +15,7 @@
 
 struct orders {
     struct bytes cursor;
+    struct bytes witness;
     int64_t asked;
     int64_t full;
     int64_t served;

@@ -25,7 +25,8 @@ const struct error *situation_read(const struct board *board, struct arena *aren
 int64_t refresh_due_ms(const struct board *board, const struct situation *situation) {
     const Cadence *cadence = &board->source.cadence;
     int64_t as_of_ms = manifest_as_of_ms(&situation->published.manifest, cadence);
-    return cadence_next(cadence, MAX(as_of_ms, board->settled_ms));
+    /* A time in the future is from a scheduler with a wrong clock. */
+    return cadence_next(cadence, MAX(as_of_ms > clock_wall_ms() ? 0 : as_of_ms, board->settled_ms));
 }
 
 static bool is_damaged(const struct situation *situation) {
@@ -63,7 +64,7 @@ static const struct error *publish(const struct refresh *refresh, struct publica
 /* Makes it the version that has every write before the cursor. */
 static void complete(const struct refresh *refresh, struct publication *next, struct bytes cursor,
                      int64_t as_of_ms) {
-    next->manifest.as_of_ms = MAX(next->manifest.as_of_ms, as_of_ms);
+    next->manifest.as_of_ms = as_of_ms;
     next->cursor = cursor;
     next->served = refresh->situation->orders.asked;
 }
@@ -147,9 +148,13 @@ static const struct error *build_and_publish(const struct refresh *refresh, stru
     error =
         error ? error
               : build_from_source(draft, refresh->arena, source, present.members, &manifest->base);
+    struct change_page afterwards;
+    error =
+        error ? error : source_read_changes(source, refresh->arena, BYTES(""), false, &afterwards);
     if (error) {
         return error;
     }
+    next.witness = bytes_equal(afterwards.cursor, present.cursor) ? BYTES("") : afterwards.cursor;
     manifest->rows = manifest->base.rows;
     manifest->deltas = (Deltas){0};
     manifest->base_build_ms = clock_steady_ms() - began_ms;
@@ -201,6 +206,20 @@ static const struct error *build_in_full(const struct refresh *refresh) {
     return error;
 }
 
+static const struct error *read_changes(const struct refresh *refresh, struct changes *changes) {
+    const struct source *source = &refresh->board->source;
+    const struct orders *orders = &refresh->situation->orders;
+    struct change_page page = {0};
+    const struct error *error =
+        orders->witness.size
+            ? source_read_changes(source, refresh->arena, orders->witness, false, &page)
+            : NULL;
+    return error || page.lost
+               ? error
+               : changes_read(source, refresh->arena, orders->cursor,
+                              fold_most_weight(&refresh->situation->published.manifest), changes);
+}
+
 const struct error *refresh(struct board *board, struct arena *arena, struct situation *situation,
                             bool *done) {
     const struct refresh refresh = {board, arena, situation, clock_steady_ms()};
@@ -208,9 +227,9 @@ const struct error *refresh(struct board *board, struct arena *arena, struct sit
     const struct orders *orders = &situation->orders;
     struct changes changes = {.too_many = true};
     *done = true;
-    if (manifest->version > 0 && !is_damaged(situation) && orders->full <= orders->served) {
-        const struct error *error = changes_read(&board->source, arena, orders->cursor,
-                                                 fold_most_weight(manifest), &changes);
+    if (manifest->version > 0 && !is_damaged(situation) &&
+        orders->full <= MAX(orders->served, orders->failed)) {
+        const struct error *error = read_changes(&refresh, &changes);
         if (error || (!changes.too_many && changes.count == 0 && !is_asked_for(situation))) {
             return error;
         }

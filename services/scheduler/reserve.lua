@@ -8,7 +8,7 @@
 --#include "services/scheduler/ledger.lua"
 
 local stored = redis.call('HGET', KEYS[1], ARGV[1])
-local entry = stored and read_entry(stored) or { is_building = ARGV[5] == '1', due = 0 }
+local entry = stored and ledger.read(stored) or { is_building = ARGV[5] == '1', due = 0 }
 if entry.is_published then
   return 0
 end
@@ -19,5 +19,5 @@ elseif entry.due <= now_us() then
   entry.due = now_us()
 end
 entry.chunks, entry.deltas = ARGV[2], math.max(ARGV[3], entry.deltas or 0)
-write_entry(KEYS[1], ARGV[1], entry)
+ledger.write(KEYS[1], ARGV[1], entry)
 return entry.is_building and 1 or 0

@@ -9,6 +9,7 @@ enum {
     YOUTH_MS = 100,
 
     FIRST_RETRY_MS = 1000,
+    LONGEST_OUTAGE_RETRY_MS = 2000,
     LONGEST_RETRY_MS = 30000,
     /* An idle board's copy of its snapshot is kept this long, in case writes resume. */
     REST_MS = 10 * 60 * 1000,
@@ -108,8 +109,8 @@ static void run_visit(void *context) {
     struct entry *entry = context;
     struct outlook outlook = visit(entry->board);
     outgrow(entry);
-    entry->retry_ms =
-        outlook.failed ? CLAMP(2 * entry->retry_ms, FIRST_RETRY_MS, LONGEST_RETRY_MS) : 0;
+    int64_t longest_ms = outlook.outage ? LONGEST_OUTAGE_RETRY_MS : LONGEST_RETRY_MS;
+    entry->retry_ms = outlook.failed ? CLAMP(2 * entry->retry_ms, FIRST_RETRY_MS, longest_ms) : 0;
     entry->active = outlook.active;
     bool again = entry->urged_during_visit || (entry->marked_during_visit && !outlook.active);
     schedule(entry, again            ? clock_wall_ms()

@@ -79,7 +79,10 @@ struct outlook visit(struct board *board) {
         bool harmless = board_handle_error(board, visit.arena, error,
                                            visit.situation.published.manifest.base.id,
                                            visit.situation.orders.asked);
-        outlook = (struct outlook){.failed = !harmless, .active = true, .next_ms = clock_wall_ms()};
+        outlook = (struct outlook){.failed = !harmless,
+                                   .outage = error->code == CODE_UNAVAILABLE,
+                                   .active = true,
+                                   .next_ms = clock_wall_ms()};
     }
     arena_free(visit.arena);
     return outlook;

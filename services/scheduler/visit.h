@@ -7,6 +7,7 @@
 
 struct outlook {
     bool failed;
+    bool outage;     /* The failure was in reaching Redis or ranking. */
     bool active;     /* It is still on the agenda, so a renewal of its mark is no news. */
     int64_t next_ms; /* When to come again unasked, or NEVER. */
 };

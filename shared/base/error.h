@@ -23,7 +23,7 @@ enum code {
     CODE_DATA_LOSS = 15,
 };
 
-/* Every reason that a caller can find in google.rpc.ErrorInfo, with its code. */
+/* Every reason, with its code. Callers find it in google.rpc.ErrorInfo. */
 #define ERROR_REASONS(X)                                                                           \
     X(CANCELLED, CODE_CANCELLED)                                                                   \
     X(OUTCOME_UNKNOWN, CODE_UNKNOWN)                                                               \

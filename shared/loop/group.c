@@ -20,6 +20,9 @@ void group_spawn(struct group *group, void (*run)(void *context), void *context)
     *member = (struct member){{.data = member}, group, NULL, run, context};
     member->fiber = fiber_spawn(run_member, member);
     g_queue_push_tail_link(&group->members, &member->link);
+    if (group->stopping) {
+        fiber_cancel(member->fiber, &error_shutting_down);
+    }
 }
 
 static void group_cancel(struct group *group, const struct error *why) {
@@ -50,8 +53,10 @@ void group_join(struct group *group) {
 }
 
 void group_stop(struct group *group) {
+    group->stopping = true;
     group_cancel(group, &error_shutting_down);
     group_wait_out(group);
+    group->stopping = false;
 }
 
 void group_run(size_t count, void (*run)(void *context), void *context) {

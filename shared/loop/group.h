@@ -8,6 +8,7 @@
 struct group {
     GQueue members;
     struct latch member_left;
+    bool stopping;
 };
 
 void group_spawn(struct group *group, void (*run)(void *context), void *context);
@@ -25,7 +26,7 @@ void group_join(struct group *group);
 /* The same, but ignores cancellation. */
 void group_wait_out(struct group *group);
 
-/* Cancels the members because the process is stopping, and joins them. */
+/* Cancels the members, and any that they spawn meanwhile, and joins them. */
 void group_stop(struct group *group);
 
 /* Runs `run(context)` in `count` fibers, and joins them. */

@@ -188,3 +188,20 @@ def test_the_demo_shows_a_jump_and_a_ranked_feed(tmp_path, monkeypatch):
     assert "player:2 has 90100: rank" in done.stdout and "delivered by pull" in done.stdout
     assert "player:1 1 Still at the top" in " ".join(done.stdout.split())
     assert not list(tmp_path.iterdir())
+
+
+def test_snapshots_are_built_and_listed(own_board):
+    own_board.build({"a": 1})
+    own_board.submit("b", 2)
+
+    def output(*words):
+        return command_line("snapshot", *words, scheduler=own_board.scheduler).stdout
+
+    def listed():
+        heading, row = (line.split() for line in output("list").splitlines())
+        return [row[heading.index(name)] for name in ("BOARD", "MEMBERS", "VERSION", "DELTAS")]
+
+    assert output("build", own_board.id) == "2 members; snapshot 2.\n"
+    assert listed() == [own_board.id, "2", "2", "1"]
+    output("build", own_board.id, "--full")
+    assert listed() == [own_board.id, "2", "3", "0"]

@@ -56,9 +56,12 @@ def test_a_builder_that_was_frozen_replaces_nothing_and_leaves_nothing(
         board.load({f"m{n}": n + 1 for n in range(5000)})
     if work == "fold" and held_at == b"}version":
         board.build()
+    calls = []  # A call that is dropped is cancelled.
     with proxy.holding(held_at):
         if work == "full" or held_at == b"}chunk":
-            board.scheduler.start("BuildSnapshot", board_id=board.id, full=work == "full")
+            calls.append(
+                board.scheduler.start("BuildSnapshot", board_id=board.id, full=work == "full")
+            )
         proxy.wait_until_caught()
         board.scheduler = lab.scheduler(store, ranking)
         newer = board.build({"newcomer": 10**6}, full=True)
@@ -87,15 +90,17 @@ def test_a_delta_from_a_frozen_scheduler_does_not_replace_a_newer_one(lab, store
 def test_what_a_killed_builder_stored_is_removed(lab, store, proxy):
     ranking = lab.server("ranking", store)
     board = Board(ranking, lab.scheduler(proxy, ranking))
-    board.submit("a", 1)
-    with proxy.holding(b"}version\r\n$"):
-        board.scheduler.start("BuildSnapshot", board_id=board.id)
+    board.build({"a": 1})
+    published = stored_bases(store)
+    with proxy.holding(b"}version"):
+        building = board.scheduler.start("BuildSnapshot", board_id=board.id, full=True)
         proxy.wait_until_caught()
         board.scheduler.kill()
         proxy.cut()
-    (abandoned,) = stored_bases(store)
+    (abandoned,) = stored_bases(store) - published
+    assert building.exception()
     lab.scheduler(store, ranking)
-    eventually(lambda: board.page().view.total == 1)
+    eventually(lambda: board.page().view.version == 2)
     eventually(lambda: abandoned not in stored_bases(store))
 
 
@@ -160,3 +165,27 @@ def test_a_failed_refresh_is_reported_and_tried_again(store, own_board):
     assert own_board.page().view.total == 1
     store.client.config_set("maxmemory", 0)
     eventually(lambda: own_board.page().view.total == 2)
+
+
+def test_a_full_build_that_failed_does_not_stop_the_deltas(store, own_board):
+    own_board.build({f"{n:0128x}"[::-1]: n for n in range(40_000)})
+    store.client.config_set("maxmemory", store.client.info("memory")["used_memory"] + 2_500_000)
+    with refused(Code.RESOURCE_EXHAUSTED, "memory"):
+        own_board.build(full=True)
+    assert own_board.build({"a": 1}).total == 40_001
+
+
+def test_a_write_that_only_the_scan_saw_is_dropped_if_redis_loses_it(lab, store, proxy):
+    writer = Board(lab.server("ranking", store), None)
+    writer.scheduler = lab.scheduler(store, lab.server("ranking", proxy))
+    writer.submit("a", 1)
+    earlier = {key: store.client.dump(key) for key in store.keys("*.*}*")}
+    with proxy.holding(b"HGETALL"):
+        building = writer.scheduler.start("BuildSnapshot", board_id=writer.id)
+        proxy.wait_until_caught()
+        writer.submit("a", 100)
+    assert building.result() and writer.page().entries[0].score == 100
+    for key, value in earlier.items():
+        store.client.restore(key, 0, value, replace=True)
+    writer.build()
+    assert rows(writer.page().entries) == [(1, "a", 1)]

@@ -30,7 +30,7 @@ def test_an_unknown_board_is_not_built(stack):
         stack.scheduler.BuildSnapshot(board_id="no such board")
 
 
-def test_a_board_far_larger_than_the_cache_reads_right(own_board):
+def test_a_board_far_larger_than_the_cache_reads_right(store, own_board):
     rng = random.Random(1)
     scores = {f"{rng.getrandbits(128):x}": int(rng.paretovariate(0.7)) for _ in range(80_000)}
     own_board.build(scores)
@@ -43,6 +43,9 @@ def test_a_board_far_larger_than_the_cache_reads_right(own_board):
         assert rows(own_board.ranks(*[member for _, member, _ in sample]).entries) == sample
 
     concurrently(check, range(16))
+    fetches = store.calls("getrange")
+    own_board.everything()
+    assert store.calls("getrange") - fetches > 80, "more than 1 MiB of it was kept"
 
 
 def test_builds_hold_each_acknowledged_member_once_while_the_board_grows(lab, store, own_board):
@@ -240,3 +243,31 @@ def test_snapshots_are_listed_in_pages(lab, store):
     assert built.HasField("build_duration") and built.HasField("base_build_duration")
     with refused(Code.INVALID_ARGUMENT, "page_token"):
         scheduler.ListSnapshots(page_token=ranking.ListBoards(page_size=1).next_page_token)
+
+
+def test_min_version_does_not_wait_for_the_lease(stack, board):
+    for version in range(1, 6):
+        building = stack.scheduler.start("BuildSnapshot", board_id=board.id)
+        eventually(lambda: board.page() and board.snapshot().view.version == version)
+        assert board.page(min_version=version).view.version == building.result().view.version
+
+
+def test_a_replica_fetches_a_folded_base_before_it_switches(lab, store):
+    ranking = lab.server("ranking", store)
+    board = Board(ranking, lab.scheduler(store, ranking))
+    board.build({f"m{n}": n for n in range(20_000)})
+    board.everything()
+    board.build({f"m{n}": -n for n in range(0, 20_000, 4)})
+    eventually(lambda: board.page() and board.snapshot().delta_count == 0)
+    time.sleep(0.15)
+    fetches = store.calls("getrange")
+    assert len(board.everything()) == 20_000
+    assert store.calls("getrange") - fetches < 5
+
+
+def test_boards_whose_deltas_do_not_fit_together_are_folded(store, own_board):
+    boards = [Board(own_board.ranking, own_board.scheduler) for _ in range(10)]
+    for members in (["a"], range(1800)):
+        concurrently(lambda board: board.build({f"m{n}": 1 for n in members}), boards)
+    assert {board.snapshot().delta_count for board in boards} == {1}
+    eventually(lambda: min(board.page() and board.snapshot().delta_count for board in boards) == 0)

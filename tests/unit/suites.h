@@ -25,5 +25,6 @@ extern const struct test rank_tests[];
 extern const struct test snapshot_tests[];
 extern const struct test delta_tests[];
 extern const struct test cadence_tests[];
+extern const struct test lanes_tests[];
 extern const struct test inbox_tests[];
 extern const struct test decimal_tests[];
