@@ -35,12 +35,12 @@ include(cmake/generate.cmake)
 
 set(SERVED_PROTOS
   rankfeed/v1/board.proto rankfeed/v1/ranking.proto rankfeed/v1/snapshot.proto
-  rankfeed/v1/feed.proto rankfeed/internal/v1/source.proto
+  rankfeed/v1/recent.proto rankfeed/v1/feed.proto rankfeed/internal/v1/source.proto
   google/rpc/status.proto google/rpc/error_details.proto
   grpc/health/v1/health.proto grpc/reflection/v1/reflection.proto)
 generate_messages(MESSAGE_SOURCES c pb-c ${SERVED_PROTOS}
   google/protobuf/any.proto google/protobuf/descriptor.proto google/protobuf/duration.proto
-  google/protobuf/timestamp.proto)
+  google/protobuf/field_mask.proto google/protobuf/timestamp.proto rankfeed/store/v1/catalog.proto)
 generate_messages(MESSAGE_SOURCES nanopb pb rankfeed/store/v1/records.proto)
 
 # Older clients know reflection as v1alpha, which differs only in its name.
@@ -77,7 +77,7 @@ endfunction()
 function(add_program program directory)
   get_filename_component(name "${directory}" NAME)
   get_filename_component(parent "${PROJECT_SOURCE_DIR}/${directory}" DIRECTORY)
-  add_directory_library(${name} "${directory}")
+  add_directory_library(${name} "${directory}" "${directory}/*")
   target_include_directories(${name} PUBLIC "${parent}")
   target_link_libraries(${name} PUBLIC shared ${ARGN})
   add_executable(${program} "${directory}/main.c")

@@ -107,7 +107,7 @@ def time_idle_boards(bench: Bench) -> None:
         side.start_scheduler()
         load = bench.scaled(Load("small-board", "ranking", 100, IDLE_BOARDS))
         run(side, load, bench.next_seed())
-        while bench.scale >= 1 and side.redis("ZCARD", "rf:{agenda}marks") != "0":
+        while bench.scale >= 1 and side.redis("ZCARD", "rf:{boards}marks") != "0":
             time.sleep(1)
         _, total_before = side.cpu_seconds()
         seconds = IDLE_SECONDS * bench.scale

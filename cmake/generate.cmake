@@ -25,7 +25,7 @@ endfunction()
 function(embed target)
   set(directory "${CMAKE_BINARY_DIR}/embedded/${target}")
   set(script "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
-  file(GLOB includable "${PROJECT_SOURCE_DIR}/shared/*/*.lua" "${PROJECT_SOURCE_DIR}/services/*/*.lua")
+  file(GLOB_RECURSE includable "${PROJECT_SOURCE_DIR}/shared/*.lua" "${PROJECT_SOURCE_DIR}/services/*.lua")
   foreach(input IN LISTS ARGN)
     get_filename_component(name "${input}" NAME)
     add_custom_command(OUTPUT "${directory}/${name}.h"

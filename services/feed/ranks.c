@@ -35,7 +35,9 @@ void ranks_add(struct feed *feed, struct arena *arena, const Rankfeed__V1__GetFe
     }
     for (size_t i = 0; i < response->n_items; i++) {
         Rankfeed__V1__FeedItem *item = response->items[i];
-        item->author_entry = g_hash_table_lookup(entries, item->post->author_id);
+        Rankfeed__V1__Entry *entry = g_hash_table_lookup(entries, item->post->author_id);
+        /* A ban is not for other readers to see. */
+        item->author_entry = entry && !entry->hidden ? entry : NULL;
     }
     response->viewer_entry = g_hash_table_lookup(entries, request->user_id);
     response->view = answer->view;

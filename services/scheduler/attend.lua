@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Keeps a scheduler on the roster, and reads the agenda. See roster.h and agenda.h.
 --
--- KEYS: the roster, the agenda.
+-- KEYS: the roster, the agenda, the alarms.
 -- ARGV: the scheduler, its lease in microseconds (0 takes it off), the earliest mark to read, the
 --       most marks to read.
 -- Returns the time, the schedulers, and the marks each with its time.
@@ -16,6 +16,10 @@ elseif lease_end < now + lease * 2 / 3 or lease_end > now + lease then
   redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
   redis.call('ZREMRANGEBYSCORE', KEYS[1], now + lease + 1, '+inf')
   redis.call('ZADD', KEYS[1], now + lease, ARGV[1])
+end
+for _, subject in ipairs(redis.call('ZRANGE', KEYS[3], '-inf', now / 1000, 'BYSCORE', 'LIMIT', 0, 200)) do
+  redis.call('ZADD', KEYS[2], now, 'u' .. subject)
+  redis.call('ZREM', KEYS[3], subject)
 end
 return {
   now,

@@ -20,13 +20,14 @@ struct build {
     bool encoded_all;
 
     struct sorter *sorter;
-    const struct row *rows;
+    struct row_filter filter;
+    struct row *rows;
     size_t row_count;
 };
 
-static struct build build_new(struct draft *draft, struct arena *arena) {
+static struct build build_new(struct draft *draft, struct arena *arena, struct row_filter filter) {
     return (struct build){.draft = draft,
-                          .arena = arena,
+                          .arena = arena, .filter = filter,
                           .writer = writer_new(draft->base_id),
                           .unsent = g_byte_array_new(),
                           .in_flight = g_ptr_array_new()};
@@ -85,7 +86,9 @@ static const struct error *finish(struct build *build, const struct error *error
 
 static void encode_rows(void *context) {
     struct build *build = context;
-    writer_add(build->writer, build->unsent, build->rows, build->row_count);
+    size_t count = build->filter.pass ? build->filter.pass(build->filter.context, build->rows, build->row_count)
+                                      : build->row_count;
+    writer_add(build->writer, build->unsent, build->rows, count);
 }
 
 static void sort_and_encode(void *context) {
@@ -98,10 +101,10 @@ static void sort_and_encode(void *context) {
 }
 
 const struct error *build_from_source(struct draft *draft, struct arena *arena,
-                                      const struct source *source, size_t members, Base *base) {
-    struct build build = build_new(draft, arena);
+                                      const struct source *source, size_t members, struct row_filter filter, Base *base) {
+    struct build build = build_new(draft, arena, filter);
     build.sorter = sorter_new(members);
-    const struct error *error = members ? source_scan(source, arena, build.sorter) : NULL;
+    const struct error *error = members ? source_scan(source, arena, members, build.sorter) : NULL;
     while (!error && !build.took_all_rows) {
         error = run_round(&build, sort_and_encode);
     }
@@ -110,8 +113,8 @@ const struct error *build_from_source(struct draft *draft, struct arena *arena,
 }
 
 const struct error *build_from_list(struct draft *draft, struct arena *arena,
-                                    const struct list *list, Base *base) {
-    struct build build = build_new(draft, arena);
+                                    const struct list *list, struct row_filter filter, Base *base) {
+    struct build build = build_new(draft, arena, filter);
     const struct error *error = NULL;
     for (int64_t first = 0; !error && first < list->total; first += ROWS_PER_SLICE) {
         struct arena *slice_arena = arena_new();

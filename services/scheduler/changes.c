@@ -19,7 +19,7 @@ static void list_rows(GHashTable *by_member, struct arena *arena, struct changes
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, by_member);
     for (void *row = NULL; g_hash_table_iter_next(&iterator, NULL, &row);) {
-        changes->rows[changes->count++] = (struct live_row){*(struct row *)row, .exists = true};
+        changes->rows[changes->count++] = (struct live_row){*(struct row *)row, .exists = !row_is_absent(row)};
     }
 }
 
@@ -39,6 +39,7 @@ const struct error *changes_read(const struct source *source, struct arena *aren
         }
         changes->cursor = bytes_copy(arena, page.cursor);
         changes->too_many = page.lost || changes->size > most_size;
+        changes->holds_removed = page.holds_removed;
         more = page.more;
         arena_free(page_arena);
     }

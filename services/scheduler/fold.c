@@ -34,7 +34,7 @@ size_t fold_most_weight(const Manifest *manifest) {
 }
 
 struct fold {
-    struct board *board;
+    struct edition *edition;
     struct arena *arena;
     const struct list *list;
     uint64_t old_base_id;
@@ -57,10 +57,10 @@ static const struct error *read_current(struct fold *fold, struct published *cur
 static const struct error *build(struct fold *fold) {
     struct arena *lane = arena_new();
     const struct error *error =
-        lanes_enter(&fold->board->workshop->lanes, lane, (size_t)fold->list->total);
+        lanes_enter(&fold->edition->workshop->lanes, lane, (size_t)fold->list->total);
     error = error ? error : read_current(fold, &(struct published){0});
     int64_t began_ms = clock_steady_ms();
-    error = error ? error : build_from_list(&fold->draft, fold->arena, fold->list, &fold->base);
+    error = error ? error : build_from_list(&fold->draft, fold->arena, fold->list, (struct row_filter){0}, &fold->base);
     fold->build_ms = clock_steady_ms() - began_ms;
     arena_free(lane);
     return error;
@@ -71,9 +71,9 @@ static const struct error *announce(struct fold *fold) {
     struct arena *arena = fold->arena;
     const struct error *error = redis_wait(
         redis_write(shelf.redis, arena, "HSET", shelf_key(shelf, arena, "snapshot"),
-                    BYTES_LIST(BYTES("upcoming"), manifest_seal(arena, Base_fields, &fold->base))),
+                    BYTES_LIST(BYTES("upcoming"), manifest_pack(arena, Base_fields, &fold->base))),
         NULL);
-    mirror_expect(&fold->board->mirror, &fold->base);
+    mirror_expect(&fold->edition->mirror, &fold->base);
     return error ? error : fiber_sleep(2 * MANIFEST_LEASE_MS + warm_duration_ms(&fold->base));
 }
 
@@ -119,45 +119,45 @@ static const struct error *swap(struct fold *fold) {
 
 static void run_fold(void *context) {
     struct fold *fold = context;
-    struct board *board = fold->board;
+    struct edition *edition = fold->edition;
     struct arena *arena = fold->arena;
-    const struct error *error = board_mark(board, arena, MARK_ACTIVE);
+    const struct error *error = edition_mark(edition, arena, MARK_ACTIVE);
     error = error ? error : build(fold);
     error = error ? error : announce(fold);
     error = error ? error : swap(fold);
     if (error) {
         ledger_abandon(&fold->draft, arena);
-        mirror_expect(&board->mirror, &(Base){0});
-        bool harmless = board_handle_error(board, arena, error, fold->old_base_id, 0);
-        board->next_fold_ms = harmless ? 0 : clock_steady_ms() + RETRY_MS;
+        mirror_expect(&edition->mirror, &(Base){0});
+        bool harmless = edition_handle_error(edition, arena, error, fold->old_base_id, 0);
+        edition->next_fold_ms = harmless ? 0 : clock_steady_ms() + RETRY_MS;
     } else {
-        LOG(LOG_DEBUG, "folded a snapshot", "board", board->source.board_id, "members",
+        LOG(LOG_DEBUG, "folded a snapshot", "board", edition->source.subject.board_id, "members",
             bytes_decimal(arena, (uint64_t)fold->base.rows).data);
     }
-    board_mark(board, arena, MARK_URGENT);
+    edition_mark(edition, arena, MARK_URGENT);
     arena_free(arena);
 }
 
-const struct error *fold_if_due(struct board *board, struct arena *arena,
+const struct error *fold_if_due(struct edition *edition, struct arena *arena,
                                 const struct situation *situation) {
     const Manifest *manifest = &situation->published.manifest;
     bool crowded = situation->orders.crowded_base == manifest->base.id && manifest->deltas.count;
-    if (group_size(&board->fold) > 0 || clock_steady_ms() < board->next_fold_ms ||
+    if (group_size(&edition->fold) > 0 || clock_steady_ms() < edition->next_fold_ms ||
         (!crowded && fold_percent(manifest) < 100)) {
         return NULL;
     }
-    const struct error *error = mirror_load(&board->mirror, arena, manifest);
+    const struct error *error = mirror_load(&edition->mirror, arena, manifest);
     if (error) {
         return error;
     }
     struct arena *own = arena_new();
     struct fold *fold = arena_alloc(own, sizeof *fold);
-    *fold = (struct fold){.board = board,
+    *fold = (struct fold){.edition = edition,
                           .arena = own,
-                          .list = mirror_open(&board->mirror, own),
+                          .list = mirror_open(&edition->mirror, own),
                           .old_base_id = manifest->base.id,
                           .covered = manifest->deltas,
-                          .draft = draft_new(board->mirror.shelf)};
-    group_spawn(&board->fold, run_fold, fold);
+                          .draft = draft_new(edition->mirror.shelf)};
+    group_spawn(&edition->fold, run_fold, fold);
     return NULL;
 }

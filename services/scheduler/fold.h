@@ -19,5 +19,5 @@ size_t fold_percent(const Manifest *manifest);
 size_t fold_most_weight(const Manifest *manifest);
 
 /* Starts one if it is time. It ends by putting an urgent mark on the board. */
-const struct error *fold_if_due(struct board *board, struct arena *arena,
+const struct error *fold_if_due(struct edition *edition, struct arena *arena,
                                 const struct situation *situation);

@@ -5,6 +5,7 @@
 #include "snapshot/format.h"
 
 #include "condemn.lua.h"
+#include "discard.lua.h"
 #include "forget.lua.h"
 #include "publish.lua.h"
 #include "reserve.lua.h"
@@ -60,7 +61,7 @@ void ledger_abandon(const struct draft *draft, struct arena *arena) {
 const struct error *ledger_publish(struct shelf shelf, struct arena *arena,
                                    struct published *current, const struct publication *next) {
     const Manifest *manifest = &next->manifest;
-    struct bytes stored = manifest_seal(arena, Manifest_fields, manifest);
+    struct bytes stored = manifest_pack(arena, Manifest_fields, manifest);
     size_t last_delta = MAX(manifest->deltas.count, 1) - 1;
     struct redis_command *command = redis_eval(
         shelf.redis, arena, &publish_lua,
@@ -73,12 +74,20 @@ const struct error *ledger_publish(struct shelf shelf, struct arena *arena,
                    bytes_decimal(arena, base_chunk_count(&manifest->base)),
                    bytes_decimal(arena, manifest->deltas.count),
                    microseconds(arena, reader_grace_ms), next->delta, next->cursor, next->witness,
-                   bytes_decimal(arena, (uint64_t)next->served)));
+                   bytes_decimal(arena, (uint64_t)next->served), bytes_decimal(arena, next->erased)));
     const struct error *error = await_consent(arena, command);
     if (!error) {
         *current = (struct published){.manifest = *manifest, .stored = stored};
     }
     return error;
+}
+
+const struct error *ledger_discard(struct shelf shelf, struct arena *arena) {
+    return redis_wait(redis_eval(shelf.redis, arena, &discard_lua,
+                                 BYTES_LIST(ledger_key(shelf, arena), shelf_key(shelf, arena, "snapshot"),
+                                            shelf_key(shelf, arena, "version"), shelf_key(shelf, arena, "held")),
+                                 BYTES_NONE),
+                      NULL);
 }
 
 static const struct error *remove_base(struct shelf shelf, struct arena *arena,
@@ -110,7 +119,7 @@ const struct error *ledger_sweep(struct shelf shelf, struct arena *arena, int64_
     const struct reply *reply = NULL;
     const struct error *error =
         redis_wait(redis_eval(shelf.redis, arena, &condemn_lua,
-                              BYTES_LIST(ledger_key(shelf, arena)), BYTES_NONE),
+                              BYTES_LIST(ledger_key(shelf, arena), shelf_key(shelf, arena, "held")), BYTES_NONE),
                    &reply);
     *next_in_ms = reply_at(reply, 0)->integer;
     for (size_t i = 1; !error && i < reply->count; i++) {

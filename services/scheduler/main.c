@@ -5,6 +5,9 @@
 static const struct rpc_method snapshot_methods[] = {
     {.name = "BuildSnapshot", .handler = build_snapshot},
     {.name = "ListSnapshots", .handler = list_snapshots},
+    {.name = "FinalizePeriod", .handler = finalize_period},
+    {.name = "AmendFinal", .handler = amend_final},
+    {.name = "ListFinals", .handler = list_finals},
     {0},
 };
 

@@ -2,9 +2,7 @@
 
 #include "base/clock.h"
 #include "loop/fiber.h"
-#include "snapshot/agenda.h"
 
-#include "ask.lua.h"
 #include "fail.lua.h"
 
 enum {
@@ -19,6 +17,7 @@ enum field {
     FIELD_FULL,
     FIELD_SERVED,
     FIELD_FAILED,
+    FIELD_CLOSING,
     FIELD_DAMAGED,
     FIELD_CROWDED,
     FIELD_ERROR,
@@ -30,12 +29,12 @@ static uint64_t base_id_in(const struct reply *field) {
     return field->text.size ? g_ascii_strtoull(field->text.data, NULL, 10) : 0;
 }
 
-const struct error *orders_read(struct shelf shelf, struct arena *arena, struct orders *orders) {
+static const struct error *orders_read(struct shelf shelf, struct arena *arena, struct orders *orders) {
     const struct reply *fields = NULL;
     const struct error *error = redis_wait(
         redis_read_shared(shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
                           BYTES_LIST(BYTES("cursor"), BYTES("witness"), BYTES("asked"),
-                                     BYTES("full"), BYTES("served"), BYTES("failed"),
+                                     BYTES("full"), BYTES("served"), BYTES("failed"), BYTES("closing"),
                                      BYTES(COMPLAINT_DAMAGED), BYTES(COMPLAINT_CROWDED),
                                      BYTES("error"), BYTES("reason"), BYTES("error_time"))),
         &fields);
@@ -46,6 +45,7 @@ const struct error *orders_read(struct shelf shelf, struct arena *arena, struct 
         .full = reply_number(reply_at(fields, FIELD_FULL)),
         .served = reply_number(reply_at(fields, FIELD_SERVED)),
         .failed = reply_number(reply_at(fields, FIELD_FAILED)),
+        .closing = reply_at(fields, FIELD_CLOSING)->type == REPLY_STRING,
         .damaged_base = base_id_in(reply_at(fields, FIELD_DAMAGED)),
         .crowded_base = base_id_in(reply_at(fields, FIELD_CROWDED)),
         .last_error_ms = reply_number(reply_at(fields, FIELD_ERROR_TIME)),
@@ -59,53 +59,46 @@ const struct error *orders_read(struct shelf shelf, struct arena *arena, struct 
     return error;
 }
 
-static const struct error *take_ticket(struct shelf shelf, struct arena *arena,
-                                       struct bytes board_id, bool full, int64_t *ticket) {
-    const struct reply *reply = NULL;
-    const struct error *error = redis_wait(
-        redis_eval(shelf.redis, arena, &ask_lua, BYTES_LIST(shelf_key(shelf, arena, "snapshot")),
-                   BYTES_LIST(bytes_decimal(arena, full))),
-        &reply);
-    *ticket = reply->integer;
-    return error ? error : agenda_mark(shelf.redis, arena, board_id, MARK_URGENT);
+const struct error *situation_read(struct shelf shelf, struct arena *arena, struct situation *situation) {
+    /* In this order: with a cursor that is newer than the manifest, publishing just fails. */
+    const struct error *error = manifest_read(shelf, arena, &situation->published);
+    return error ? error : orders_read(shelf, arena, &situation->orders);
 }
 
-enum ticket_state {
-    TICKET_WAITING,
-    TICKET_SERVED,
-    TICKET_LOST, /* Redis has gone back to before it. */
+struct ticket {
+    struct shelf shelf;
+    enum request request;
+    int64_t number;
+    bool served;
 };
 
-static const struct error *check_ticket(struct shelf shelf, struct arena *arena, int64_t ticket,
-                                        enum ticket_state *state) {
-    struct arena *scratch = arena_new();
+/* The manifest is read last, so that it is at least the one that served the ticket. */
+static const struct error *check_ticket(struct ticket *ticket, struct arena *arena, Manifest *manifest) {
     struct orders orders;
-    const struct error *error = orders_read(shelf, scratch, &orders);
-    *state = orders.asked < ticket    ? TICKET_LOST
-             : orders.served < ticket ? TICKET_WAITING
-                                      : TICKET_SERVED;
-    if (!error && *state == TICKET_WAITING && orders.failed >= ticket) {
-        error = orders.last_error;
+    struct published published;
+    const struct error *error = orders_read(ticket->shelf, arena, &orders);
+    error = error ? error : manifest_read(ticket->shelf, arena, &published);
+    if (error) {
+        return error;
     }
-    error = error_copy(arena, error);
-    arena_free(scratch);
-    return error;
+    *manifest = published.manifest;
+    ticket->served = manifest_is_final(manifest) || (ticket->request != REQUEST_FINAL && orders.served >= ticket->number);
+    if (!ticket->served && orders.asked < ticket->number) {
+        return error_new(arena, REASON_BUILD_SUPERSEDED, "the request has been dropped");
+    }
+    return !ticket->served && orders.failed >= ticket->number ? orders.last_error : NULL;
 }
 
-const struct error *orders_await_refresh(struct shelf shelf, struct arena *arena,
-                                         struct bytes board_id, bool full,
-                                         void (*asked)(void *context), void *context) {
-    const struct error *error = NULL;
-    int64_t ticket = 0;
-    int64_t pause_ms = FIRST_PAUSE_MS;
-    for (enum ticket_state state = TICKET_LOST; !error && state != TICKET_SERVED;) {
-        if (state == TICKET_LOST) {
-            error = take_ticket(shelf, arena, board_id, full, &ticket);
-            asked(context);
-        }
-        error = error ? error : fiber_sleep(pause_ms);
-        error = error ? error : check_ticket(shelf, arena, ticket, &state);
-        pause_ms = MIN(pause_ms + FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+const struct error *orders_await(struct shelf shelf, struct arena *arena, struct roster *roster,
+                                 enum request request, Manifest *manifest) {
+    struct ticket ticket = {shelf, .request = request};
+    const struct error *error = request_build(shelf, arena, request, &ticket.number);
+    roster_poke(roster);
+    for (int64_t pause_ms = FIRST_PAUSE_MS; !error && !ticket.served; pause_ms += FIRST_PAUSE_MS) {
+        struct arena *scratch = arena_new();
+        error = fiber_sleep(MIN(pause_ms, LONGEST_PAUSE_MS));
+        error = error ? error : error_copy(arena, check_ticket(&ticket, scratch, manifest));
+        arena_free(scratch);
     }
     return error;
 }

@@ -1,17 +1,16 @@
-/* What is asked of whichever scheduler has a board, and its answers. They are fields of the
- * snapshot's hash (manifest.h), so they outlive any scheduler:
+/* A snapshot's state in Redis: the requests of snapshot/requests.h, and the scheduler's own fields
+ * in the same hash.
  *
- *     cursor                       where the snapshot ends in the board's change log
+ *     cursor                       where the snapshot ends in the change log
  *     witness                      a later place, up to which a scan may have seen writes. If
  *                                  Redis loses that, the snapshot is wrong
- *     asked                        the last ticket taken by a BuildSnapshot
- *     full                         the last that was for a full build
- *     served, failed               the last that was taken before such a refresh began
+ *     served, failed               the last ticket that was taken before such a refresh began
  *     error, reason, error_time    the last failure
  */
 #pragma once
 
-#include "snapshot/manifest.h"
+#include "scheduler/roster.h"
+#include "snapshot/requests.h"
 
 struct orders {
     struct bytes cursor;
@@ -20,19 +19,29 @@ struct orders {
     int64_t full;
     int64_t served;
     int64_t failed;
+    bool closing;
     uint64_t damaged_base;
     uint64_t crowded_base;
     const struct error *last_error; /* May be NULL. */
     int64_t last_error_ms;
 };
 
-const struct error *orders_read(struct shelf shelf, struct arena *arena, struct orders *orders);
+struct situation {
+    struct published published;
+    struct orders orders;
+};
 
-/* Asks for a refresh, and waits until one that began later has been published or has failed.
- * Calls `asked` once the order is on the agenda. */
-const struct error *orders_await_refresh(struct shelf shelf, struct arena *arena,
-                                         struct bytes board_id, bool full,
-                                         void (*asked)(void *context), void *context);
+const struct error *situation_read(struct shelf shelf, struct arena *arena, struct situation *situation);
+
+static inline bool situation_is_damaged(const struct situation *situation) {
+    uint64_t base_id = situation->published.manifest.base.id;
+    return situation->published.damaged || (base_id && situation->orders.damaged_base == base_id);
+}
+
+/* Makes a request, and waits until work that began later has served it or failed, or the snapshot
+ * is final. BUILD_SUPERSEDED if Redis has lost the request, or the period has been deleted. */
+const struct error *orders_await(struct shelf shelf, struct arena *arena, struct roster *roster,
+                                 enum request request, Manifest *manifest);
 
 /* Keeps it as the last error, and fails the tickets up to `ticket`. */
 void orders_record_error(struct shelf shelf, struct arena *arena, const struct error *error,

@@ -1,10 +1,9 @@
 #include "scheduler/patrol.h"
 
 #include "base/clock.h"
-#include "base/limits.h"
 
 enum {
-    BOARDS_PER_STEP = 10,
+    SUBJECTS_PER_STEP = 10,
     STEP_MS = 1000,
     SHORTEST_ROUND_MS = 60 * 1000,
 };
@@ -13,24 +12,25 @@ struct patrol {
     struct workshop *workshop;
     struct timetable *timetable;
     struct group fiber;
-    char last_id[LIMIT_ID_BYTES + 1];
+    GString *last; /* An encoded subject. */
 };
 
 /* Returns whether the round goes on. */
 static bool take_step(struct patrol *patrol) {
     struct arena *arena = arena_new();
     struct source *sources = NULL;
-    size_t count = BOARDS_PER_STEP;
+    size_t count = SUBJECTS_PER_STEP;
     const struct error *error =
-        source_list(patrol->workshop->ranking, arena, patrol->last_id, &sources, &count);
+        source_list(patrol->workshop->ranking, arena, (struct bytes){patrol->last->str, patrol->last->len}, &sources, &count);
     for (size_t i = 0; !error && i < count; i++) {
-        g_strlcpy(patrol->last_id, sources[i].board_id, sizeof patrol->last_id);
-        if (roster_is_mine(patrol->workshop->roster, patrol->last_id)) {
-            timetable_check(patrol->timetable, patrol->last_id);
+        struct bytes encoded = subject_encode(arena, sources[i].subject);
+        g_string_append_len(g_string_truncate(patrol->last, 0), encoded.data, (gssize)encoded.size);
+        if (roster_is_mine(patrol->workshop->roster, sources[i].subject)) {
+            timetable_check(patrol->timetable, sources[i].subject);
         }
     }
     arena_free(arena);
-    return error || count == BOARDS_PER_STEP;
+    return error || count == SUBJECTS_PER_STEP;
 }
 
 static void walk(void *context) {
@@ -41,19 +41,22 @@ static void walk(void *context) {
         if (!take_step(patrol)) {
             pause_ms = MAX(pause_ms, round_ms + SHORTEST_ROUND_MS - clock_steady_ms());
             round_ms = clock_steady_ms() + pause_ms;
-            patrol->last_id[0] = '\0';
+            g_string_truncate(patrol->last, 0);
         }
     }
 }
 
-static void stop(void *patrol) {
-    group_stop(&((struct patrol *)patrol)->fiber);
+static void stop(void *context) {
+    struct patrol *patrol = context;
+    group_stop(&patrol->fiber);
+    g_string_free(patrol->last, TRUE);
 }
 
 void patrol_start(struct arena *arena, struct workshop *workshop, struct timetable *timetable) {
     struct patrol *patrol = ARENA_NEW(arena, struct patrol, 1);
     patrol->workshop = workshop;
     patrol->timetable = timetable;
+    patrol->last = g_string_new(NULL);
     group_spawn(&patrol->fiber, walk, patrol);
     arena_defer(arena, stop, patrol);
 }

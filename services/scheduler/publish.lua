@@ -7,7 +7,7 @@
 
 local snapshot, entries_key = KEYS[1], KEYS[3]
 local parent, manifest, version, base, is_new, chunks, deltas, grace_us = unpack(ARGV)
-local delta, cursor, witness, served = unpack(ARGV, 9)
+local delta, cursor, witness, served, erased = unpack(ARGV, 9)
 
 if (redis.call('HGET', snapshot, 'manifest') or '') ~= parent then
   return 0
@@ -33,6 +33,9 @@ if delta ~= '' then
 end
 if cursor ~= '' then
   redis.call('HSET', snapshot, 'cursor', cursor, 'witness', witness)
+end
+if erased ~= '0' then
+  redis.call('HSET', snapshot, 'erasing', (redis.call('HGET', snapshot, 'erasing') or ''):sub(erased + 1))
 end
 if served ~= '0' then
   redis.call('HSET', snapshot, 'served', served)

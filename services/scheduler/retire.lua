@@ -1,8 +1,9 @@
 #!lua flags=allow-oom
--- Removes a board's marks, unless they have been renewed. See agenda.h.
+-- Removes a subject's marks, unless they have been renewed, and sets its alarm. See agenda.h.
 --
--- KEYS: the agenda.
--- ARGV: the active entry, the latest time at which to remove it, and the same of the urgent one.
+-- KEYS: the agenda, the alarms.
+-- ARGV: the subject, the latest times at which to remove its active and its urgent mark, the time
+--       of its alarm or nothing.
 -- Returns 1 if the active one is left.
 local function retire(entry, latest)
   local marked = redis.call('ZSCORE', KEYS[1], entry)
@@ -13,5 +14,10 @@ local function retire(entry, latest)
   return marked and 1 or 0
 end
 
-retire(ARGV[3], ARGV[4])
-return retire(ARGV[1], ARGV[2])
+if ARGV[4] == '' then
+  redis.call('ZREM', KEYS[2], ARGV[1])
+else
+  redis.call('ZADD', KEYS[2], ARGV[4], ARGV[1])
+end
+retire('u' .. ARGV[1], ARGV[3])
+return retire('a' .. ARGV[1], ARGV[2])

@@ -38,11 +38,13 @@ struct roster *roster_new(struct arena *arena, struct redis *redis) {
     return roster;
 }
 
-bool roster_is_mine(const struct roster *roster, const char *board_id) {
+bool roster_is_mine(const struct roster *roster, struct subject subject) {
+    char name[sizeof(uint64_t)];
+    bytes_put_number(name, subject.incarnation + (uint64_t)subject.period, sizeof name);
     uint64_t owner = roster->me;
     uint64_t highest = 0;
     for (size_t i = 0; i < roster->scheduler_count; i++) {
-        uint64_t hash = bytes_hash(bytes_of(board_id), roster->schedulers[i]);
+        uint64_t hash = bytes_hash((struct bytes){name, sizeof name}, roster->schedulers[i]);
         if (hash >= highest) {
             highest = hash;
             owner = roster->schedulers[i];
@@ -63,15 +65,16 @@ static bool take_schedulers(struct roster *roster, const struct reply *ids) {
     return roster->fingerprint != before;
 }
 
-static void take_marks(struct roster *roster, const struct reply *marks,
+static void take_marks(struct roster *roster, struct arena *arena, const struct reply *marks,
                        struct roster_listener listener) {
     int64_t marked_us = 0;
     for (size_t i = 0; i + 1 < marks->count; i += 2) {
-        const char *entry = marks->items[i].text.data;
+        struct bytes entry = marks->items[i].text;
+        struct subject subject;
         marked_us = (int64_t)g_ascii_strtod(marks->items[i + 1].text.data, NULL);
         int64_t marked_ms = clock_wall_ms() - (roster->time_us - marked_us) / 1000 - POLL_MS;
-        if (roster_is_mine(roster, entry + 1)) {
-            listener.hear(listener.context, entry + 1, (enum mark)entry[0],
+        if (subject_decode(arena, bytes_after(entry, 1), &subject) && roster_is_mine(roster, subject)) {
+            listener.hear(listener.context, subject, (enum mark)entry.data[0],
                           marked_us < roster->news_us ? 0 : marked_ms);
         }
     }
@@ -83,7 +86,7 @@ static void take_marks(struct roster *roster, const struct reply *marks,
 static struct redis_command *ask(const struct roster *roster, struct arena *arena,
                                  int64_t lease_ms) {
     return redis_eval(roster->redis, arena, &attend_lua,
-                      BYTES_LIST(BYTES("{agenda}roster"), AGENDA_KEY),
+                      BYTES_LIST(BYTES("{boards}roster"), AGENDA_KEY, ALARMS_KEY),
                       BYTES_LIST(bytes_of_number(arena, roster->me, ID_SIZE),
                                  bytes_decimal(arena, (uint64_t)lease_ms * 1000),
                                  bytes_decimal(arena, (uint64_t)roster->unread_us),
@@ -109,7 +112,7 @@ static void poll_agenda(struct roster *roster, struct arena *arena,
         roster->news_us = now_us;
         roster->poll_again = true;
     } else {
-        take_marks(roster, reply_at(reply, 2), listener);
+        take_marks(roster, arena, reply_at(reply, 2), listener);
     }
 }
 
@@ -132,8 +135,7 @@ void roster_step_aside(struct roster *roster) {
     roster->aside_until_ms = clock_steady_ms() + LEASE_MS;
 }
 
-void roster_poke(void *context) {
-    struct roster *roster = context;
+void roster_poke(struct roster *roster) {
     roster->poll_again = true;
     latch_pulse(&roster->poked);
 }
@@ -142,15 +144,15 @@ int64_t roster_time_us(const struct roster *roster) {
     return roster->time_us;
 }
 
-const struct error *roster_retire(struct roster *roster, struct arena *arena, const char *board_id,
-                                  int64_t active_until_us, int64_t urgent_until_us, bool *active) {
+const struct error *roster_retire(struct roster *roster, struct arena *arena, struct subject subject,
+                                  struct retirement retirement, bool *active) {
+    struct bytes alarm = retirement.alarm_ms == NEVER_MS ? BYTES("") : bytes_signed_decimal(arena, retirement.alarm_ms);
     const struct reply *left = NULL;
     const struct error *error =
-        redis_wait(redis_eval(roster->redis, arena, &retire_lua, BYTES_LIST(AGENDA_KEY),
-                              BYTES_LIST(agenda_entry(arena, bytes_of(board_id), MARK_ACTIVE),
-                                         bytes_decimal(arena, (uint64_t)active_until_us),
-                                         agenda_entry(arena, bytes_of(board_id), MARK_URGENT),
-                                         bytes_decimal(arena, (uint64_t)urgent_until_us))),
+        redis_wait(redis_eval(roster->redis, arena, &retire_lua, BYTES_LIST(AGENDA_KEY, ALARMS_KEY),
+                              BYTES_LIST(subject_encode(arena, subject),
+                                         bytes_decimal(arena, (uint64_t)retirement.active_until_us),
+                                         bytes_decimal(arena, (uint64_t)retirement.urgent_until_us), alarm)),
                    &left);
     *active = left->integer == 1;
     return error;

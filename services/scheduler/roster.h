@@ -1,8 +1,8 @@
-/* Which scheduler has which board, and the news from the agenda.
+/* Which scheduler has which subject, and the news from the agenda.
  *
- *     {agenda}roster    sorted set: a scheduler's random id -> the end of its lease
+ *     {boards}roster    sorted set: a scheduler's random id -> the end of its lease
  *
- * A board belongs to the scheduler whose id gives the highest hash with it, so one that comes or
+ * A subject belongs to the scheduler whose id gives the highest hash with it, so one that comes or
  * goes moves only its own share. This saves work and no more: two that disagree both do the work,
  * and the ledger lets one publish. */
 #pragma once
@@ -12,9 +12,9 @@
 struct roster;
 
 struct roster_listener {
-    /* For each new mark on a board of this scheduler's. `marked_ms` is 0 if it may be a renewal
+    /* For each new mark on a subject of this scheduler's. `marked_ms` is 0 if it may be a renewal
      * of one that this scheduler never heard of. */
-    void (*hear)(void *context, const char *board_id, enum mark mark, int64_t marked_ms);
+    void (*hear)(void *context, struct subject subject, enum mark mark, int64_t marked_ms);
     void *context;
 };
 
@@ -30,13 +30,20 @@ void roster_leave(struct roster *roster);
 void roster_step_aside(struct roster *roster);
 
 /* Reads the agenda now. */
-void roster_poke(void *roster);
+void roster_poke(struct roster *roster);
 
-bool roster_is_mine(const struct roster *roster, const char *board_id);
+bool roster_is_mine(const struct roster *roster, struct subject subject);
 
 /* Redis's clock has passed this. */
 int64_t roster_time_us(const struct roster *roster);
 
-/* Removes a board's marks that are no later than these. `active` says if that one is left. */
-const struct error *roster_retire(struct roster *roster, struct arena *arena, const char *board_id,
-                                  int64_t active_until_us, int64_t urgent_until_us, bool *active);
+struct retirement {
+    /* A mark that is no later is removed. */
+    int64_t active_until_us;
+    int64_t urgent_until_us;
+    int64_t alarm_ms; /* May be NEVER_MS. */
+};
+
+/* `active` says whether that mark is left. */
+const struct error *roster_retire(struct roster *roster, struct arena *arena, struct subject subject,
+                                  struct retirement retirement, bool *active);

@@ -5,18 +5,24 @@
 #include "snapshot/bucket.h"
 
 #include "rankfeed/internal/v1/source.pb-c.h"
+#include "rankfeed/v1/ranking.pb-c.h"
 
 enum {
     TIMEOUT_MS = 15000,
     /* Enough to keep Redis, ranking and this process all at work. More would only make other
      * callers of that ranking replica queue behind the pages. */
     SCANS_AT_ONCE = 2,
+    MOST_ROWS_PER_SCAN = 8192,
 };
 
 struct rpc_client *source_connect(struct arena *arena, const char *ranking_address) {
     return rpc_client_new(arena, ranking_address,
                           (const ProtobufCServiceDescriptor *[]){
-                              &rankfeed__internal__v1__source_service__descriptor, NULL});
+                              &rankfeed__internal__v1__source_service__descriptor, &rankfeed__v1__ranking_service__descriptor, NULL});
+}
+
+static ProtobufCBinaryData name_of(const struct source *source, struct arena *arena) {
+    return message_bytes(subject_encode(arena, source->subject));
 }
 
 static const struct error *unreadable_answer(struct arena *arena) {
@@ -25,37 +31,67 @@ static const struct error *unreadable_answer(struct arena *arena) {
 
 static const struct error *take_description(struct source *source, struct arena *arena,
                                             const Rankfeed__Internal__V1__Source *described) {
-    if (!described ||
-        !record_decode(bytes_of_field(described->cadence), Cadence_fields, &source->cadence)) {
+    if (!described || !record_decode(bytes_of_field(described->cadence), Cadence_fields, &source->cadence) ||
+        (!source->subject.board_id && !subject_decode(arena, bytes_of_field(described->subject), &source->subject))) {
         return unreadable_answer(arena);
     }
-    source->incarnation = described->incarnation;
-    source->partitions = (size_t)described->partitions;
+    source->fate = (enum fate)described->fate;
+    source->live = described->live;
+    source->periodic = described->periodic;
+    source->directions = (struct directions){described->score_ascending, described->subscore_ascending};
+    source->ties = (enum ties)described->ties;
+    source->recipe = described->recipe;
+    source->finalize_ms = described->finalize_ms;
+    source->expire_ms = described->expire_ms;
+    source->sources_end_ms = described->sources_end_ms;
     return NULL;
+}
+
+const struct error *source_find(struct rpc_client *ranking, struct arena *arena, const char *board_id,
+                                Google__Protobuf__Timestamp *at, bool enroll, struct source *source) {
+    Rankfeed__Internal__V1__FindSourceRequest request = RANKFEED__INTERNAL__V1__FIND_SOURCE_REQUEST__INIT;
+    request.board_id = message_string(board_id);
+    request.at = at;
+    request.enroll = enroll;
+    const Rankfeed__Internal__V1__FindSourceResponse *response = NULL;
+    const struct error *error = rpc_invoke(ranking, arena, &request.base, TIMEOUT_MS, &response);
+    *source = (struct source){.ranking = ranking};
+    return error ? error : take_description(source, arena, response->source);
+}
+
+const struct error *source_live_view(const struct source *source, struct arena *arena,
+                                     Google__Protobuf__Timestamp *at, Rankfeed__V1__View **view) {
+    Rankfeed__V1__CountEntriesRequest request = RANKFEED__V1__COUNT_ENTRIES_REQUEST__INIT;
+    request.board_id = message_string(source->subject.board_id);
+    request.at = at;
+    const Rankfeed__V1__CountEntriesResponse *response = NULL;
+    const struct error *error = rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
+    *view = error ? NULL : response->view;
+    return error;
 }
 
 const struct error *source_describe(struct source *source, struct arena *arena) {
     Rankfeed__Internal__V1__DescribeSourceRequest request =
         RANKFEED__INTERNAL__V1__DESCRIBE_SOURCE_REQUEST__INIT;
-    request.board_id = message_string(source->board_id);
+    request.subject = name_of(source, arena);
     const Rankfeed__Internal__V1__DescribeSourceResponse *response = NULL;
     const struct error *error =
         rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     return error ? error : take_description(source, arena, response->source);
 }
 
-const struct error *source_list(struct rpc_client *ranking, struct arena *arena, const char *after,
+const struct error *source_list(struct rpc_client *ranking, struct arena *arena, struct bytes after,
                                 struct source **sources, size_t *count) {
     Rankfeed__Internal__V1__ListSourcesRequest request =
         RANKFEED__INTERNAL__V1__LIST_SOURCES_REQUEST__INIT;
-    request.after = message_string(after);
+    request.after = message_bytes(after);
     request.count = (int32_t)*count;
     const Rankfeed__Internal__V1__ListSourcesResponse *response = NULL;
     const struct error *error = rpc_invoke(ranking, arena, &request.base, TIMEOUT_MS, &response);
     *count = error ? 0 : response->n_sources;
     *sources = ARENA_NEW(arena, struct source, *count);
     for (size_t i = 0; !error && i < *count; i++) {
-        (*sources)[i] = (struct source){ranking, .board_id = response->sources[i]->board_id};
+        (*sources)[i].ranking = ranking;
         error = take_description(&(*sources)[i], arena, response->sources[i]);
     }
     return error;
@@ -75,59 +111,43 @@ static const struct error *unpack_rows(struct arena *arena, ProtobufCBinaryData 
 
 struct scan {
     const struct source *source;
-    struct arena *arena;
     struct sorter *sorter;
-    size_t next_partition;
-    const struct error *error;
+    uint32_t bits;
 };
 
-static const struct error *scan_page(struct scan *scan, struct arena *arena,
-                                     Rankfeed__Internal__V1__ScanSourceRequest *request) {
+static const struct error *scan_slice(void *context, struct arena *arena, size_t slice) {
+    const struct scan *scan = context;
+    Rankfeed__Internal__V1__ScanSourceRequest request = RANKFEED__INTERNAL__V1__SCAN_SOURCE_REQUEST__INIT;
+    request.subject = name_of(scan->source, arena);
+    request.recipe = scan->source->recipe;
+    request.bits = scan->bits;
+    request.slice = (uint32_t)slice;
     const Rankfeed__Internal__V1__ScanSourceResponse *response = NULL;
     struct row *rows = NULL;
     size_t count = 0;
-    const struct error *error =
-        rpc_invoke(scan->source->ranking, arena, &request->base, TIMEOUT_MS, &response);
+    const struct error *error = rpc_invoke(scan->source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     error = error ? error : unpack_rows(arena, response->rows, &rows, &count);
     if (!error) {
         sorter_add(scan->sorter, rows, count);
-        request->cursor = response->cursor;
     }
     return error;
 }
 
-static void scan_partitions(void *context) {
-    struct scan *scan = context;
-    Rankfeed__Internal__V1__ScanSourceRequest request =
-        RANKFEED__INTERNAL__V1__SCAN_SOURCE_REQUEST__INIT;
-    request.board_id = message_string(scan->source->board_id);
-    request.incarnation = scan->source->incarnation;
-    while (!scan->error && (request.cursor || scan->next_partition < scan->source->partitions)) {
-        if (request.cursor == 0) {
-            request.partition = (int32_t)scan->next_partition++;
-        }
-        struct arena *arena = arena_new();
-        const struct error *error = scan_page(scan, arena, &request);
-        if (error) {
-            scan->error = error_copy(scan->arena, error);
-        }
-        arena_free(arena);
-    }
-}
-
-const struct error *source_scan(const struct source *source, struct arena *arena,
+const struct error *source_scan(const struct source *source, struct arena *arena, size_t members,
                                 struct sorter *sorter) {
-    struct scan scan = {.source = source, .arena = arena, .sorter = sorter};
-    group_run(SCANS_AT_ONCE, scan_partitions, &scan);
-    return scan.error;
+    struct scan scan = {source, sorter, 0};
+    while (members >> scan.bits > MOST_ROWS_PER_SCAN) {
+        scan.bits++;
+    }
+    return group_for_each(arena, (size_t)1 << scan.bits, SCANS_AT_ONCE, scan_slice, &scan);
 }
 
 const struct error *source_read_changes(const struct source *source, struct arena *arena,
                                         struct bytes cursor, bool trim, struct change_page *page) {
     Rankfeed__Internal__V1__ReadChangesRequest request =
         RANKFEED__INTERNAL__V1__READ_CHANGES_REQUEST__INIT;
-    request.board_id = message_string(source->board_id);
-    request.incarnation = source->incarnation;
+    request.subject = name_of(source, arena);
+    request.recipe = source->recipe;
     request.cursor = message_bytes(cursor);
     request.trim = trim;
     const Rankfeed__Internal__V1__ReadChangesResponse *response = NULL;
@@ -139,6 +159,51 @@ const struct error *source_read_changes(const struct source *source, struct aren
     *page = (struct change_page){.cursor = bytes_of_field(response->cursor),
                                  .more = response->more,
                                  .lost = response->lost,
-                                 .members = (size_t)response->members};
+                                 .members = (size_t)response->members,
+                                 .holds_removed = response->holds_removed};
     return unpack_rows(arena, response->rows, &page->rows, &page->count);
+}
+
+const struct error *source_close(const struct source *source, struct arena *arena,
+                                 struct subject **subjects, size_t *count) {
+    Rankfeed__Internal__V1__CloseSourceRequest request = RANKFEED__INTERNAL__V1__CLOSE_SOURCE_REQUEST__INIT;
+    request.subject = name_of(source, arena);
+    const Rankfeed__Internal__V1__CloseSourceResponse *response = NULL;
+    const struct error *error = rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
+    *count = error ? 0 : response->n_sources;
+    *subjects = ARENA_NEW(arena, struct subject, *count);
+    for (size_t i = 0; i < *count; i++) {
+        if (!subject_decode(arena, bytes_of_field(response->sources[i]), &(*subjects)[i])) {
+            return unreadable_answer(arena);
+        }
+    }
+    return error;
+}
+
+const struct error *source_purge(const struct source *source, struct arena *arena, bool *held) {
+    Rankfeed__Internal__V1__PurgeSourceRequest request = RANKFEED__INTERNAL__V1__PURGE_SOURCE_REQUEST__INIT;
+    request.subject = name_of(source, arena);
+    const struct error *error = NULL;
+    do {
+        const Rankfeed__Internal__V1__PurgeSourceResponse *response = NULL;
+        error = rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
+        request.cursor = error ? 0 : response->cursor;
+        *held = !error && response->held;
+    } while (request.cursor != 0);
+    return error;
+}
+
+const struct error *source_forget(const struct source *source, struct arena *arena) {
+    Rankfeed__Internal__V1__ForgetSourceRequest request = RANKFEED__INTERNAL__V1__FORGET_SOURCE_REQUEST__INIT;
+    request.subject = name_of(source, arena);
+    return rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &(const ProtobufCMessage *){NULL});
+}
+
+const struct error *source_tend(const struct source *source, struct arena *arena, int64_t *next_ms) {
+    Rankfeed__Internal__V1__TendBoardRequest request = RANKFEED__INTERNAL__V1__TEND_BOARD_REQUEST__INIT;
+    request.subject = name_of(source, arena);
+    const Rankfeed__Internal__V1__TendBoardResponse *response = NULL;
+    const struct error *error = rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
+    *next_ms = error ? 0 : response->next_ms;
+    return error;
 }

@@ -11,13 +11,13 @@ enum {
     FIRST_RETRY_MS = 1000,
     LONGEST_OUTAGE_RETRY_MS = 2000,
     LONGEST_RETRY_MS = 30000,
-    /* An idle board's copy of its snapshot is kept this long, in case writes resume. */
+    /* An idle edition's copy of its snapshot is kept this long, in case writes resume. */
     REST_MS = 10 * 60 * 1000,
 };
 
 struct timetable {
     struct workshop *workshop;
-    GHashTable *by_id;
+    GHashTable *by_subject;
     GSequence *by_due_time;
     GQueue young_visits;
     struct latch changed;
@@ -26,7 +26,7 @@ struct timetable {
 
 struct entry {
     struct timetable *timetable;
-    struct board *board;
+    struct edition *edition;
     bool active;
     bool resting; /* It is forgotten when it is due. */
     int64_t retry_ms;
@@ -39,6 +39,17 @@ struct entry {
     bool urged_during_visit;
 };
 
+static unsigned hash_subject(const void *key) {
+    const struct subject *subject = key;
+    return (unsigned)(subject->incarnation + (uint64_t)subject->period);
+}
+
+static int subjects_equal(const void *a, const void *b) {
+    const struct subject *first = a;
+    const struct subject *second = b;
+    return first->incarnation == second->incarnation && first->period == second->period;
+}
+
 static int compare_due_times(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
     int64_t first = ((const struct entry *)a)->due_ms;
     int64_t second = ((const struct entry *)b)->due_ms;
@@ -47,42 +58,42 @@ static int compare_due_times(const void *a, const void *b, void *unused G_GNUC_U
 
 static void schedule(struct entry *entry, int64_t due_ms) {
     g_clear_pointer(&entry->place, g_sequence_remove);
-    entry->resting = due_ms == NEVER;
+    entry->resting = due_ms == NEVER_MS;
     entry->due_ms = entry->resting ? clock_wall_ms() + REST_MS : due_ms;
     entry->place =
         g_sequence_insert_sorted(entry->timetable->by_due_time, entry, compare_due_times, NULL);
     latch_pulse(&entry->timetable->changed);
 }
 
-static struct entry *entry_for(struct timetable *timetable, const char *board_id) {
-    struct entry *entry = g_hash_table_lookup(timetable->by_id, board_id);
+static struct entry *entry_for(struct timetable *timetable, struct subject subject) {
+    struct entry *entry = g_hash_table_lookup(timetable->by_subject, &subject);
     if (!entry) {
         entry = g_new0(struct entry, 1);
         entry->timetable = timetable;
-        entry->board = board_new(timetable->workshop, board_id);
-        g_hash_table_insert(timetable->by_id, (char *)entry->board->source.board_id, entry);
-        schedule(entry, NEVER);
+        entry->edition = edition_new(timetable->workshop, subject);
+        g_hash_table_insert(timetable->by_subject, &entry->edition->source.subject, entry);
+        schedule(entry, NEVER_MS);
     }
     return entry;
 }
 
 static void free_entry(void *context) {
     struct entry *entry = context;
-    board_free(entry->board);
+    edition_free(entry->edition);
     g_free(entry);
 }
 
 /* News. */
 
-static void hear(void *timetable, const char *board_id, enum mark mark, int64_t marked_ms) {
-    struct entry *entry = entry_for(timetable, board_id);
+static void hear(void *timetable, struct subject subject, enum mark mark, int64_t marked_ms) {
+    struct entry *entry = entry_for(timetable, subject);
     if (!entry->place) {
         entry->marked_during_visit = true;
         entry->urged_during_visit |= mark == MARK_URGENT;
         return;
     }
     if (!entry->active && mark == MARK_ACTIVE) {
-        entry->board->settled_ms = MAX(entry->board->settled_ms, marked_ms);
+        entry->edition->settled_ms = MAX(entry->edition->settled_ms, marked_ms);
     }
     if (!entry->active || mark == MARK_URGENT) {
         entry->active |= mark == MARK_ACTIVE;
@@ -90,8 +101,8 @@ static void hear(void *timetable, const char *board_id, enum mark mark, int64_t 
     }
 }
 
-void timetable_check(struct timetable *timetable, const char *board_id) {
-    struct entry *entry = entry_for(timetable, board_id);
+void timetable_check(struct timetable *timetable, struct subject subject) {
+    struct entry *entry = entry_for(timetable, subject);
     if (entry->place && entry->resting) {
         schedule(entry, clock_wall_ms());
     }
@@ -107,7 +118,7 @@ static void outgrow(struct entry *entry) {
 
 static void run_visit(void *context) {
     struct entry *entry = context;
-    struct outlook outlook = visit(entry->board);
+    struct outlook outlook = visit(entry->edition);
     outgrow(entry);
     int64_t longest_ms = outlook.outage ? LONGEST_OUTAGE_RETRY_MS : LONGEST_RETRY_MS;
     entry->retry_ms = outlook.failed ? CLAMP(2 * entry->retry_ms, FIRST_RETRY_MS, longest_ms) : 0;
@@ -130,16 +141,16 @@ static void start_visit(struct entry *entry) {
 
 static void act_on(struct entry *entry) {
     struct timetable *timetable = entry->timetable;
-    const char *board_id = entry->board->source.board_id;
-    bool mine = roster_is_mine(timetable->workshop->roster, board_id);
+    struct subject subject = entry->edition->source.subject;
+    bool mine = roster_is_mine(timetable->workshop->roster, subject);
     if (mine && !entry->resting) {
         start_visit(entry);
-    } else if (group_size(&entry->board->fold) > 0) {
+    } else if (group_size(&entry->edition->fold) > 0) {
         entry->active = false;
-        schedule(entry, NEVER);
+        schedule(entry, NEVER_MS);
     } else {
         g_sequence_remove(entry->place);
-        g_hash_table_remove(timetable->by_id, board_id);
+        g_hash_table_remove(timetable->by_subject, &subject);
     }
 }
 
@@ -178,14 +189,14 @@ static void stop(void *context) {
     struct timetable *timetable = context;
     group_stop(&timetable->background);
     g_sequence_free(timetable->by_due_time);
-    g_hash_table_unref(timetable->by_id);
+    g_hash_table_unref(timetable->by_subject);
     roster_leave(timetable->workshop->roster);
 }
 
 struct timetable *timetable_start(struct arena *arena, struct workshop *workshop) {
     struct timetable *timetable = ARENA_NEW(arena, struct timetable, 1);
     timetable->workshop = workshop;
-    timetable->by_id = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_entry);
+    timetable->by_subject = g_hash_table_new_full(hash_subject, subjects_equal, NULL, free_entry);
     timetable->by_due_time = g_sequence_new(NULL);
     group_spawn(&timetable->background, keep_time, timetable);
     group_spawn(&timetable->background, follow_agenda, timetable);

@@ -1,88 +1,177 @@
 #include "scheduler/visit.h"
 
-#include "base/clock.h"
+#include "scheduler/finals.h"
 #include "scheduler/fold.h"
-#include "scheduler/ledger.h"
+#include "scheduler/rebuild.h"
+#include "scheduler/register.h"
+
+enum {
+    /* Replicas serve a deleted board until their lease ends. */
+    PURGE_DELAY_MS = 2 * MANIFEST_LEASE_MS,
+    HELD_RETRY_MS = 10000,
+};
 
 struct visit {
-    struct board *board;
+    struct edition *edition;
     struct arena *arena;
     int64_t began_us; /* By Redis's clock. */
     struct situation situation;
-    bool refreshed;
+
+    bool caught_up; /* With every write before it began. */
     bool waits_for_fold;
+    bool gone;
+    int64_t alarm_ms;
     int64_t sweep_in_ms;
 };
 
-static const struct error *refresh_if_due(struct visit *visit) {
-    struct board *board = visit->board;
-    int64_t now_ms = clock_wall_ms();
-    if (!refresh_is_ordered(&visit->situation) &&
-        now_ms < refresh_due_ms(board, &visit->situation)) {
+/* Returns whether the time has come, and otherwise sets the alarm for it. */
+static bool is_time(struct visit *visit, int64_t ms) {
+    bool come = ms <= clock_wall_ms();
+    visit->alarm_ms = come ? visit->alarm_ms : MIN(visit->alarm_ms, ms);
+    return come;
+}
+
+static const struct error *discard(struct visit *visit) {
+    struct edition *edition = visit->edition;
+    visit->gone = true;
+    group_stop(&edition->fold);
+    const struct error *error = ledger_discard(edition->mirror.shelf, visit->arena);
+    error = error ? error : ledger_sweep(edition->mirror.shelf, visit->arena, &visit->sweep_in_ms);
+    return error ? error : mirror_load(&edition->mirror, visit->arena, &(Manifest){0});
+}
+
+static const struct error *purge(struct visit *visit) {
+    const struct source *source = &visit->edition->source;
+    bool held = false;
+    const struct error *error = fiber_sleep(PURGE_DELAY_MS);
+    error = error ? error : source_purge(source, visit->arena, &held);
+    if (held) {
+        is_time(visit, clock_wall_ms() + HELD_RETRY_MS);
         return NULL;
     }
-    const struct error *error = refresh(board, visit->arena, &visit->situation, &visit->refreshed);
-    visit->waits_for_fold = !visit->refreshed;
-    if (!error && visit->refreshed) {
-        board->settled_ms = now_ms;
+    error = error ? error : discard(visit);
+    return error ? error : source_forget(source, visit->arena);
+}
+
+static const struct error *keep_fresh(struct visit *visit) {
+    struct edition *edition = visit->edition;
+    struct situation *situation = &visit->situation;
+    int64_t now_ms = clock_wall_ms();
+    const struct error *error = NULL;
+    visit->caught_up = false;
+    if (refresh_is_ordered(edition, situation) || now_ms >= refresh_due_ms(edition, situation)) {
+        error = refresh(edition, visit->arena, situation, &visit->caught_up);
+        visit->waits_for_fold = !visit->caught_up;
+        edition->settled_ms = !error && visit->caught_up ? now_ms : edition->settled_ms;
     }
-    return error;
+    if (situation->published.manifest.holds_removed) {
+        visit->alarm_ms = MIN(visit->alarm_ms, rebuild_scrub_ms(&situation->published.manifest));
+    }
+    return error ? error : fold_if_due(edition, visit->arena, situation);
+}
+
+static const struct error *keep_final(struct visit *visit, Seal seal) {
+    struct edition *edition = visit->edition;
+    struct situation *situation = &visit->situation;
+    const struct error *error = NULL;
+    if (!situation->published.damaged) {
+        error = register_add(edition->workshop->redis, visit->arena, &edition->source, &situation->published.manifest);
+    }
+    if (!error && is_time(visit, seal.expire_ms)) {
+        error = purge(visit);
+    }
+    if (error || visit->gone) {
+        return error;
+    }
+    if (situation_is_damaged(situation)) {
+        return final_repair(edition, visit->arena, situation, &seal);
+    }
+    return is_time(visit, final_scrub_ms(&situation->published)) ? final_scrub(edition, visit->arena, situation) : NULL;
+}
+
+static const struct error *keep(struct visit *visit) {
+    struct edition *edition = visit->edition;
+    const struct source *source = &edition->source;
+    struct situation *situation = &visit->situation;
+    Seal seal = situation->published.manifest.seal;
+    const struct error *error = NULL;
+    if (situation->published.damaged) {
+        error = register_last_seal(edition->workshop->redis, visit->arena, source->subject, &seal);
+    }
+    if (!error && seal.version == 0 &&
+        (situation->orders.closing || is_time(visit, MAX(source->finalize_ms, source->sources_end_ms)))) {
+        error = final_make(edition, visit->arena, situation);
+        seal = situation->published.manifest.seal;
+    }
+    if (error && error->reason == REASON_PERIOD_NOT_KEPT) {
+        return discard(visit);
+    }
+    if (error || seal.version > 0) {
+        return error ? error : keep_final(visit, seal);
+    }
+    error = is_time(visit, source->expire_ms) ? purge(visit) : NULL;
+    return error || visit->gone || source->live ? error : keep_fresh(visit);
 }
 
 /* Sweeps even when the rest fails: that may be for want of the memory which it frees. */
 static const struct error *work(struct visit *visit) {
-    struct board *board = visit->board;
-    const struct error *error = situation_read(board, visit->arena, &visit->situation);
-    error = error ? error : refresh_if_due(visit);
-    error = error ? error : fold_if_due(board, visit->arena, &visit->situation);
-    const struct error *sweep_error =
-        ledger_sweep(board->mirror.shelf, visit->arena, &visit->sweep_in_ms);
+    struct edition *edition = visit->edition;
+    const struct error *error = source_describe(&edition->source, visit->arena);
+    error = error ? error : situation_read(edition->mirror.shelf, visit->arena, &visit->situation);
+    if (error || edition->source.fate == FATE_DELETED) {
+        return error ? error : purge(visit);
+    }
+    if (edition->source.fate == FATE_UNKNOWN) {
+        /* Requests that came too late are dropped. A snapshot is left: it may be a final. */
+        visit->gone = true;
+        return visit->situation.published.manifest.version > 0 ? NULL : discard(visit);
+    }
+    error = keep(visit);
+    const struct error *sweep_error = ledger_sweep(edition->mirror.shelf, visit->arena, &visit->sweep_in_ms);
     return error ? error : sweep_error;
 }
 
 static const struct error *retire_marks(struct visit *visit, struct outlook *outlook) {
-    struct board *board = visit->board;
-    bool at_rest = visit->refreshed && visit->sweep_in_ms < 0 && group_size(&board->fold) == 0;
-    return roster_retire(board->workshop->roster, visit->arena, board->source.board_id,
-                         at_rest ? MAX(visit->began_us - MARK_LEASE_MS * INT64_C(1000), 0) : 0,
-                         visit->waits_for_fold ? 0 : visit->began_us, &outlook->active);
+    struct edition *edition = visit->edition;
+    bool at_rest = visit->caught_up && visit->sweep_in_ms < 0 && group_size(&edition->fold) == 0;
+    int64_t vouched_us = MAX(visit->began_us - MARK_LEASE_MS * INT64_C(1000), 0);
+    struct retirement retirement = {
+        .active_until_us = visit->gone ? visit->began_us : at_rest ? vouched_us : 0,
+        .urgent_until_us = visit->waits_for_fold ? 0 : visit->began_us,
+        .alarm_ms = visit->gone ? NEVER_MS : visit->alarm_ms};
+    return roster_retire(edition->workshop->roster, visit->arena, edition->source.subject, retirement,
+                         &outlook->active);
 }
 
 static int64_t next_visit_ms(const struct visit *visit, bool active) {
-    bool refreshes = active && !visit->waits_for_fold;
-    int64_t refresh_ms = refreshes ? refresh_due_ms(visit->board, &visit->situation) : NEVER;
-    int64_t sweep_ms = visit->sweep_in_ms < 0 ? NEVER : clock_wall_ms() + visit->sweep_in_ms;
-    int64_t check_ms = visit->waits_for_fold ? clock_wall_ms() + SECOND_MS : NEVER;
-    return MIN(MIN(refresh_ms, sweep_ms), check_ms);
+    const struct source *source = &visit->edition->source;
+    bool on_cadence = !visit->gone && !source->live && source->subject.period != WHOLE_BOARD &&
+                      !manifest_is_final(&visit->situation.published.manifest);
+    int64_t now_ms = clock_wall_ms();
+    int64_t next_ms = visit->waits_for_fold || (active && visit->gone) ? now_ms + SECOND_MS
+                      : !active             ? NEVER_MS
+                      : on_cadence          ? refresh_due_ms(visit->edition, &visit->situation)
+                                            : now_ms + MARK_LEASE_MS;
+    return visit->sweep_in_ms < 0 ? next_ms : MIN(next_ms, now_ms + visit->sweep_in_ms);
 }
 
-static const struct error *attend(struct visit *visit, struct outlook *outlook) {
-    struct board *board = visit->board;
-    const struct error *error = board_describe(board, visit->arena);
-    if (error && error->reason == REASON_BOARD_NOT_FOUND) {
-        return roster_retire(board->workshop->roster, visit->arena, board->source.board_id,
-                             visit->began_us, visit->began_us, &outlook->active);
-    }
-    error = error ? error : work(visit);
-    error = error ? error : retire_marks(visit, outlook);
-    if (!error) {
-        outlook->next_ms = next_visit_ms(visit, outlook->active);
-    }
-    return error;
-}
-
-struct outlook visit(struct board *board) {
-    struct visit visit = {board, arena_new(), .began_us = roster_time_us(board->workshop->roster)};
-    struct outlook outlook = {.next_ms = NEVER};
-    const struct error *error = attend(&visit, &outlook);
+struct outlook visit(struct edition *edition) {
+    struct visit visit = {edition, arena_new(), roster_time_us(edition->workshop->roster),
+                          .caught_up = true, .alarm_ms = NEVER_MS, .sweep_in_ms = -1};
+    struct outlook outlook = {0};
+    const struct error *error = edition->source.subject.period == WHOLE_BOARD
+                                    ? source_tend(&edition->source, visit.arena, &visit.alarm_ms)
+                                    : work(&visit);
+    error = error ? error : retire_marks(&visit, &outlook);
     if (error) {
-        bool harmless = board_handle_error(board, visit.arena, error,
-                                           visit.situation.published.manifest.base.id,
-                                           visit.situation.orders.asked);
+        bool harmless = edition_handle_error(edition, visit.arena, error, visit.situation.published.manifest.base.id,
+                                             visit.situation.orders.asked);
         outlook = (struct outlook){.failed = !harmless,
                                    .outage = error->code == CODE_UNAVAILABLE,
                                    .active = true,
                                    .next_ms = clock_wall_ms()};
+    } else {
+        outlook.next_ms = next_visit_ms(&visit, outlook.active);
     }
     arena_free(visit.arena);
     return outlook;

@@ -65,10 +65,11 @@ uint64_t bytes_hash(struct bytes bytes, uint64_t seed);
 unsigned bytes_table_hash(const void *key);
 int bytes_table_equal(const void *a, const void *b);
 
-/* These three results are followed by a NUL, so their `data` is also a C string. */
+/* These results are followed by a NUL, so their `data` is also a C string. */
 struct bytes bytes_join(struct arena *arena, struct bytes_list parts);
 struct bytes bytes_copy(struct arena *arena, struct bytes bytes);
 struct bytes bytes_decimal(struct arena *arena, uint64_t number);
+struct bytes bytes_signed_decimal(struct arena *arena, int64_t number);
 
 struct bytes bytes_of_number(struct arena *arena, uint64_t number, size_t width);
 

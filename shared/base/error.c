@@ -48,3 +48,9 @@ enum reason error_reason_named(const char *name, enum reason otherwise) {
     }
     return otherwise;
 }
+
+const struct error *error_after_writing(struct arena *arena, const struct error *error) {
+    return error && error->code == CODE_UNAVAILABLE
+               ? error_new(arena, REASON_OUTCOME_UNKNOWN, "it may be partly done: %s", error->message)
+               : error;
+}

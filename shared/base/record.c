@@ -5,7 +5,7 @@
 #include <pb_encode.h>
 
 struct bytes record_encode(struct arena *arena, const pb_msgdesc_t *type, const void *record) {
-    enum { LARGEST_RECORD = 256 };
+    enum { LARGEST_RECORD = 1024 };
     pb_byte_t buffer[LARGEST_RECORD];
     pb_ostream_t stream = pb_ostream_from_buffer(buffer, sizeof buffer);
     if (!pb_encode(&stream, type, record)) {

@@ -26,6 +26,7 @@ struct job_runner {
     struct bytes holder;
     GHashTable *held; /* By id. */
     GQueue waiting;
+    GQueue running;
     struct group fibers;
     size_t workers;
 };
@@ -43,18 +44,36 @@ struct job_keys job_keys(struct arena *arena, const struct job_kind *kind, size_
     return (struct job_keys){jobs, bytes_join(arena, BYTES_LIST(jobs, BYTES(":leases")))};
 }
 
-static const struct error *checkpoint(struct job_runner *runner, struct arena *arena,
-                                      struct held_job *held, bool finished, bool *more) {
+static struct redis_command *send_checkpoint(struct job_runner *runner, struct arena *arena,
+                                             struct held_job *held, bool finished) {
     struct job_keys keys = job_keys(arena, runner->kind, held->job.shard);
     held->renewed_ms = clock_steady_ms();
+    return redis_eval(runner->redis, arena, &checkpoint_lua, BYTES_LIST(keys.jobs, keys.leases),
+                      BYTES_LIST(held->job.id, bytes_of_number(arena, held->job.cursor, CURSOR_SIZE),
+                                 runner->holder, bytes_decimal(arena, finished)));
+}
+
+static const struct error *checkpoint(struct job_runner *runner, struct arena *arena,
+                                      struct held_job *held, bool finished, bool *more) {
     const struct reply *reply = NULL;
-    const struct error *error = redis_wait(
-        redis_eval(runner->redis, arena, &checkpoint_lua, BYTES_LIST(keys.jobs, keys.leases),
-                   BYTES_LIST(held->job.id, bytes_of_number(arena, held->job.cursor, CURSOR_SIZE),
-                              runner->holder, bytes_decimal(arena, finished))),
-        &reply);
+    const struct error *error = redis_wait(send_checkpoint(runner, arena, held, finished), &reply);
     *more = reply->integer == 1;
     return error;
+}
+
+/* Or two replicas could take a long step from each other for ever. */
+static void renew_long_steps(struct job_runner *runner) {
+    struct arena *arena = arena_new();
+    struct redis_command *renewals[WORKERS];
+    size_t count = 0;
+    for (GList *link = runner->running.head; link; link = link->next) {
+        struct held_job *held = link->data;
+        if (clock_steady_ms() - held->renewed_ms > CLAIM_INTERVAL_MS / 2) {
+            renewals[count++] = send_checkpoint(runner, arena, held, false);
+        }
+    }
+    redis_wait_all(renewals, count);
+    arena_free(arena);
 }
 
 /* Returns whether there is more to do. After a failure the lease runs out, and it is claimed. */
@@ -66,7 +85,11 @@ static bool run_step(struct job_runner *runner, struct arena *arena, struct held
         error = checkpoint(runner, arena, held, false, &more);
     }
     if (more) {
-        error = runner->kind->step(runner->context, arena, &held->job);
+        struct job job = held->job;
+        g_queue_push_tail_link(&runner->running, &held->link);
+        error = runner->kind->step(runner->context, arena, &job);
+        g_queue_unlink(&runner->running, &held->link);
+        held->job = job;
         error = error ? error : checkpoint(runner, arena, held, held->job.cursor == 0, &more);
     }
     if (error && error->code != CODE_UNAVAILABLE) {
@@ -152,6 +175,7 @@ static void keep_claiming(void *context) {
     struct job_runner *runner = context;
     while (!fiber_sleep(CLAIM_INTERVAL_MS)) {
         if (redis_connected(runner->redis)) {
+            renew_long_steps(runner);
             claim_abandoned(runner);
         }
     }

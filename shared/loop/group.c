@@ -66,3 +66,29 @@ void group_run(size_t count, void (*run)(void *context), void *context) {
     }
     group_join(&group);
 }
+
+struct items {
+    struct arena *arena;
+    size_t count;
+    size_t next;
+    group_step *step;
+    void *context;
+    const struct error *error;
+};
+
+static void take_items(void *context) {
+    struct items *items = context;
+    while (!items->error && items->next < items->count) {
+        struct arena *arena = arena_new();
+        const struct error *error = items->step(items->context, arena, items->next++);
+        items->error = items->error ? items->error : error_copy(items->arena, error);
+        arena_free(arena);
+    }
+}
+
+const struct error *group_for_each(struct arena *arena, size_t count, size_t at_once,
+                                   group_step *step, void *context) {
+    struct items items = {.arena = arena, .count = count, .step = step, .context = context};
+    group_run(MIN(count, at_once), take_items, &items);
+    return items.error;
+}

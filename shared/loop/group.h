@@ -31,3 +31,10 @@ void group_stop(struct group *group);
 
 /* Runs `run(context)` in `count` fibers, and joins them. */
 void group_run(size_t count, void (*run)(void *context), void *context);
+
+/* One of the items of group_for_each, with an arena that is freed after it. */
+typedef const struct error *group_step(void *context, struct arena *arena, size_t index);
+
+/* Runs `step` for each index below `count`, so many at once, until one fails. */
+const struct error *group_for_each(struct arena *arena, size_t count, size_t at_once,
+                                   group_step *step, void *context);

@@ -76,6 +76,7 @@ struct edits edits_compose(struct arena *arena, const struct edits *first,
         carry(removals_of(second), additions_of(first), removals_of(first), removals_of(&both));
     both.added.count =
         carry(additions_of(first), removals_of(second), additions_of(second), additions_of(&both));
+    both.classes = classes_compose(arena, first->classes, second->classes);
     return both;
 }
 

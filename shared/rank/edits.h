@@ -7,8 +7,8 @@
  * from one list to the other by counting marks, and edits add up without a look at any row. */
 #pragma once
 
+#include "rank/classes.h"
 #include "rank/positions.h"
-#include "rank/row.h"
 
 struct addition {
     const struct row *row;
@@ -20,6 +20,7 @@ struct edits {
     struct positions removed;
     struct positions added;
     struct addition *additions; /* One for each added position. */
+    struct class_edits classes;
 
     const uint32_t *slots; /* An open hash table of 1 + indexes into `additions`. */
     size_t slot_mask;

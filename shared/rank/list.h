@@ -25,6 +25,11 @@ struct list {
     const struct error *(*place)(const struct list *list, struct arena *arena,
                                  struct placed_row *rows, size_t count);
 
+    /* Given the start of each class (ties.h), fills in how many classes come before it. An overlay
+     * knows only if its edits were made for dense ranks. */
+    const struct error *(*count_classes)(const struct list *list, struct arena *arena,
+                                         struct placed_row *rows, size_t count);
+
     /* The rows from position `first`, all of which must exist. */
     const struct error *(*read)(const struct list *list, struct arena *arena, int64_t first,
                                 struct row *rows, size_t count);

@@ -68,6 +68,16 @@ static const struct error *overlay_place(const struct list *list, struct arena *
     return error;
 }
 
+static const struct error *overlay_count_classes(const struct list *list, struct arena *arena,
+                                                 struct placed_row *rows, size_t count) {
+    const struct overlay *overlay = (const struct overlay *)list;
+    const struct error *error = overlay->under->count_classes(overlay->under, arena, rows, count);
+    for (size_t i = 0; !error && i < count; i++) {
+        rows[i].position += classes_gained_before(overlay->edits->classes, &rows[i].row);
+    }
+    return error;
+}
+
 /* Reads up to `*count` kept rows with one question, and so stops at a long run of removed ones. */
 static const struct error *read_stretch(const struct overlay *overlay, struct arena *arena,
                                         size_t first, struct row *rows, size_t *count) {
@@ -131,6 +141,6 @@ const struct list *overlay_open(struct arena *arena, const struct list *under,
     }
     int64_t total = under->total - (int64_t)edits->removed.count + (int64_t)edits->added.count;
     struct overlay *overlay = arena_alloc(arena, sizeof *overlay);
-    *overlay = (struct overlay){{total, overlay_find, overlay_place, overlay_read}, under, edits};
+    *overlay = (struct overlay){{total, overlay_find, overlay_place, overlay_count_classes, overlay_read}, under, edits};
     return &overlay->list;
 }

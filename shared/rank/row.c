@@ -32,6 +32,12 @@ struct row row_score_bound(struct directions directions, int64_t score) {
                         .member = BYTES("")};
 }
 
+struct row row_score_end(struct directions directions, int64_t score) {
+    struct row bound = row_score_bound(directions, score);
+    bound.keys[ROW_SUBSCORE] = UINT64_MAX;
+    return row_class_end(&bound);
+}
+
 struct row row_successor(struct arena *arena, const struct row *row) {
     struct row successor = *row;
     successor.member = bytes_join(arena, BYTES_LIST(row->member, BYTES("\0")));

@@ -41,8 +41,36 @@ static inline int row_compare(const struct row *a, const struct row *b) {
     return bytes_compare(a->member, b->member);
 }
 
+static inline bool rows_tie(const struct row *a, const struct row *b) {
+    return a->keys[ROW_SCORE] == b->keys[ROW_SCORE] && a->keys[ROW_SUBSCORE] == b->keys[ROW_SUBSCORE];
+}
+
+/* Bounds before and after the rows that tie with this one. No row has either time. */
+static inline struct row row_class_start(const struct row *row) {
+    return (struct row){{row->keys[ROW_SCORE], row->keys[ROW_SUBSCORE], 0}, BYTES("")};
+}
+
+static inline struct row row_class_end(const struct row *row) {
+    return (struct row){{row->keys[ROW_SCORE], row->keys[ROW_SUBSCORE], UINT64_MAX}, BYTES("")};
+}
+
+/* Among changes, it says that the member is no longer ranked. */
+static inline struct row row_absent(struct bytes member) {
+    return (struct row){.member = member};
+}
+
+static inline bool row_is_absent(const struct row *row) {
+    return row->keys[ROW_TIME] == 0;
+}
+
+/* In a final, an erased member's row has a stand-in for its id, which holds this byte. */
+enum { ERASED_MARK = 1 };
+
 /* A bound before every row with this score, and after every better one. */
 struct row row_score_bound(struct directions directions, int64_t score);
+
+/* A bound after every row with this score, and before every worse one. */
+struct row row_score_end(struct directions directions, int64_t score);
 
 /* A bound after this row, and before every later one. */
 struct row row_successor(struct arena *arena, const struct row *row);

@@ -33,7 +33,26 @@ static bool is_listed_as(const struct live_row *live, const struct placed_row *l
            row_compare(&listed->row, &live->row) == 0;
 }
 
-const struct error *splice_diff(struct arena *arena, const struct list *list, struct live_row *live,
+static const struct error *diff_classes(struct arena *arena, const struct list *list,
+                                        const struct live_row *live,
+                                        const struct placed_row *listed, size_t count,
+                                        struct edits *edits) {
+    struct row_move *moves = arena_alloc(arena, 2 * count * sizeof *moves);
+    size_t move_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool was_listed = listed[i].position != UNRANKED;
+        bool stays = was_listed && live[i].exists && rows_tie(&listed[i].row, &live[i].row);
+        if (was_listed && !stays) {
+            moves[move_count++] = (struct row_move){&listed[i].row, -1};
+        }
+        if (live[i].exists && !stays) {
+            moves[move_count++] = (struct row_move){&live[i].row, 1};
+        }
+    }
+    return classes_diff(arena, list, moves, move_count, &edits->classes);
+}
+
+const struct error *splice_diff(struct arena *arena, const struct list *list, enum ties ties, struct live_row *live,
                                 size_t count, struct edits *edits) {
     struct placed_row *listed = arena_alloc(arena, count * sizeof *listed);
     for (size_t i = 0; i < count; i++) {
@@ -65,13 +84,13 @@ const struct error *splice_diff(struct arena *arena, const struct list *list, st
             live[i].position = (int64_t)positions_unmarked(&edits->added, kept);
         }
     }
-    return error;
+    return error || ties != TIES_DENSE ? error : diff_classes(arena, list, live, listed, count, edits);
 }
 
-const struct error *splice_open(struct arena *arena, const struct list *list, struct live_row *live,
+const struct error *splice_open(struct arena *arena, const struct list *list, enum ties ties, struct live_row *live,
                                 size_t count, const struct list **result) {
     struct edits *edits = arena_alloc(arena, sizeof *edits);
-    const struct error *error = splice_diff(arena, list, live, count, edits);
+    const struct error *error = splice_diff(arena, list, ties, live, count, edits);
     if (!error) {
         edits_index(edits, arena);
         *result = overlay_open(arena, list, edits);

@@ -59,6 +59,10 @@ Google__Protobuf__Timestamp *message_timestamp(struct arena *arena, int64_t ms) 
     return time;
 }
 
+Google__Protobuf__Timestamp *message_bound(struct arena *arena, int64_t ms) {
+    return ms == EARLIEST_MS || ms == NEVER_MS ? NULL : message_timestamp(arena, ms);
+}
+
 Google__Protobuf__Duration *message_duration(struct arena *arena, int64_t ms) {
     Google__Protobuf__Duration *duration =
         message_new(arena, &google__protobuf__duration__descriptor);

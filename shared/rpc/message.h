@@ -34,6 +34,8 @@ const struct error *message_check_enum(struct arena *arena, const char *field,
 
 Google__Protobuf__Timestamp timestamp_of(int64_t ms);
 Google__Protobuf__Timestamp *message_timestamp(struct arena *arena, int64_t ms);
+/* NULL for EARLIEST_MS and NEVER_MS. */
+Google__Protobuf__Timestamp *message_bound(struct arena *arena, int64_t ms);
 Google__Protobuf__Duration *message_duration(struct arena *arena, int64_t ms);
 
 /* These round down to the millisecond. An unset field leaves `ms` as it is. */

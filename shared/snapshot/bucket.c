@@ -108,3 +108,13 @@ size_t bucket_place(const struct bucket *bucket, const struct row *row) {
     }
     return low;
 }
+
+size_t bucket_classes_from(const struct bucket *bucket, size_t first) {
+    const struct table *table = &bucket->table;
+    size_t classes = first < table->count;
+    for (size_t i = first + 1; i < table->count; i++) {
+        classes += table_get(table, i, ROW_SCORE) != table_get(table, i - 1, ROW_SCORE) ||
+                   table_get(table, i, ROW_SUBSCORE) != table_get(table, i - 1, ROW_SUBSCORE);
+    }
+    return classes;
+}

@@ -31,5 +31,8 @@ bool bucket_match(const struct bucket *bucket, size_t index, struct row *row);
 /* In a sorted bucket, how many rows come before this one. */
 size_t bucket_place(const struct bucket *bucket, const struct row *row);
 
+/* In a sorted bucket, how many classes of tied rows there are from this row on. */
+size_t bucket_classes_from(const struct bucket *bucket, size_t first);
+
 /* How many bytes all of the ids begin with. */
 size_t rows_common_prefix(const struct row *rows, size_t count);

@@ -1,6 +1,6 @@
 #include "snapshot/cadence.h"
 
-#include <glib.h>
+#include "base/clock.h"
 
 static int64_t next_multiple(int64_t origin, int64_t step, int64_t after) {
     int64_t into_step = (after - origin) % step;
@@ -9,7 +9,7 @@ static int64_t next_multiple(int64_t origin, int64_t step, int64_t after) {
 
 int64_t cadence_next(const Cadence *cadence, int64_t ms) {
     int64_t usual = next_multiple(cadence->create_time_ms, cadence->interval_ms, ms);
-    if (!cadence->ends || ms >= cadence->end_time_ms) {
+    if (cadence->end_time_ms == NEVER_MS || ms >= cadence->end_time_ms) {
         return usual;
     }
     int64_t rush_start = cadence->end_time_ms - cadence->rush_window_ms;

@@ -1,6 +1,7 @@
 /* Edits as they are stored. A delta applies to the list that the one before it gave.
  *
- *     table (removed positions)  table (added positions)  bucket (added rows)
+ *     table (removed positions)  table (added positions)
+ *     table (a class's two keys, the classes gained so far)  bucket (added rows)
  */
 #pragma once
 

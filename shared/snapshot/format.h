@@ -2,7 +2,8 @@
  *
  *     buckets       BUCKET_ROWS rows each, in rank order, so a position names its bucket
  *     index pages   from a member's hash to the positions that may be its row
- *     directory     table (where each block ends, its checksum), then each bucket's last row
+ *     directory     table (where each block ends, its checksum, the classes of tied rows up to its
+ *                   end), then each bucket's last row
  *
  * Buckets have equal population, so skewed scores and huge ties cost nothing extra. The bytes are
  * stored as equal chunks in keys of their own, which spread over a cluster's nodes. */
@@ -22,6 +23,7 @@ enum {
 enum directory_column {
     DIRECTORY_END,
     DIRECTORY_CHECKSUM,
+    DIRECTORY_CLASSES,
     DIRECTORY_COLUMNS,
 };
 

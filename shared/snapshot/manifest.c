@@ -3,13 +3,12 @@
 #include "base/clock.h"
 #include "base/record.h"
 #include "rpc/message.h"
-#include "snapshot/agenda.h"
 #include "snapshot/cadence.h"
 
 enum { CHECKSUM_SIZE = 8 };
 
 struct bytes shelf_key(struct shelf shelf, struct arena *arena, const char *name) {
-    return bytes_join(arena, BYTES_LIST(BYTES("{"), bytes_decimal(arena, shelf.incarnation),
+    return bytes_join(arena, BYTES_LIST(BYTES("{"), bytes_decimal(arena, shelf.subject.incarnation), BYTES(":"), bytes_signed_decimal(arena, shelf.subject.period),
                                         BYTES("}"), bytes_of(name)));
 }
 
@@ -19,13 +18,13 @@ struct bytes shelf_delta_key(struct shelf shelf, struct arena *arena, uint64_t b
                                         BYTES("."), bytes_decimal(arena, number)));
 }
 
-struct bytes manifest_seal(struct arena *arena, const pb_msgdesc_t *type, const void *record) {
+struct bytes manifest_pack(struct arena *arena, const pb_msgdesc_t *type, const void *record) {
     struct bytes encoded = record_encode(arena, type, record);
     return bytes_join(
         arena, BYTES_LIST(encoded, bytes_of_number(arena, bytes_hash(encoded, 0), CHECKSUM_SIZE)));
 }
 
-static bool unseal(struct bytes stored, const pb_msgdesc_t *type, void *record) {
+static bool unpack(struct bytes stored, const pb_msgdesc_t *type, void *record) {
     if (stored.size < CHECKSUM_SIZE) {
         return false;
     }
@@ -36,15 +35,15 @@ static bool unseal(struct bytes stored, const pb_msgdesc_t *type, void *record) 
 
 static struct redis_command *ask_for_manifest(struct shelf shelf, struct arena *arena) {
     return redis_read(shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
-                      BYTES_LIST(BYTES("manifest"), BYTES("upcoming")));
+                      BYTES_LIST(BYTES("manifest"), BYTES("upcoming"), BYTES("erasing")));
 }
 
 static const struct error *take_manifest(struct redis_command *asked, struct published *published) {
     const struct reply *fields = NULL;
     const struct error *error = redis_wait(asked, &fields);
-    *published = (struct published){.stored = reply_at(fields, 0)->text};
-    unseal(published->stored, Manifest_fields, &published->manifest);
-    unseal(reply_at(fields, 1)->text, Base_fields, &published->upcoming);
+    *published = (struct published){.stored = reply_at(fields, 0)->text, .erasing = reply_at(fields, 2)->text};
+    unpack(published->stored, Manifest_fields, &published->manifest);
+    unpack(reply_at(fields, 1)->text, Base_fields, &published->upcoming);
     return error;
 }
 
@@ -67,26 +66,20 @@ const struct error *manifest_read(struct shelf shelf, struct arena *arena,
     return error;
 }
 
-const struct error *manifest_complain(struct shelf shelf, struct arena *arena,
-                                      struct bytes board_id, const char *complaint,
-                                      uint64_t base_id) {
-    const struct error *error =
-        redis_wait(redis_write(shelf.redis, arena, "HSET", shelf_key(shelf, arena, "snapshot"),
-                               BYTES_LIST(bytes_of(complaint), bytes_decimal(arena, base_id))),
-                   NULL);
-    return error ? error : agenda_mark(shelf.redis, arena, board_id, MARK_URGENT);
-}
-
 Rankfeed__V1__View *manifest_view(struct arena *arena, const Manifest *manifest,
                                   const Cadence *cadence, int64_t total) {
     Rankfeed__V1__View *view = message_new(arena, &rankfeed__v1__view__descriptor);
-    view->kind = RANKFEED__V1__VIEW_KIND__VIEW_KIND_SNAPSHOT;
+    bool final = manifest && manifest_is_final(manifest);
+    view->kind = final      ? RANKFEED__V1__VIEW_KIND__VIEW_KIND_FINAL
+                 : manifest ? RANKFEED__V1__VIEW_KIND__VIEW_KIND_SNAPSHOT
+                            : RANKFEED__V1__VIEW_KIND__VIEW_KIND_LIVE;
     view->total = total;
-    view->version = manifest->version;
-    view->as_of_time = message_timestamp(arena, manifest_as_of_ms(manifest, cadence));
-    view->next_refresh_time = message_timestamp(arena, cadence_next(cadence, clock_wall_ms()));
-    view->period_start_time =
-        cadence->starts ? message_timestamp(arena, cadence->start_time_ms) : NULL;
-    view->period_end_time = cadence->ends ? message_timestamp(arena, cadence->end_time_ms) : NULL;
+    view->version = manifest ? manifest->version : 0;
+    view->as_of_time = manifest ? message_timestamp(arena, manifest_as_of_ms(manifest, cadence)) : NULL;
+    if (manifest && !final) {
+        view->next_refresh_time = message_timestamp(arena, cadence_next(cadence, clock_wall_ms()));
+    }
+    view->period_start_time = message_bound(arena, cadence->start_time_ms);
+    view->period_end_time = message_bound(arena, final ? manifest->seal.end_time_ms : cadence->end_time_ms);
     return view;
 }

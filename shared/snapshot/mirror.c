@@ -4,8 +4,9 @@
 #include "snapshot/reader.h"
 #include "snapshot/warm.h"
 
-void mirror_init(struct mirror *mirror, struct cache *cache, uint64_t incarnation) {
-    *mirror = (struct mirror){.cache = cache, .shelf = {cache->redis, incarnation}};
+void mirror_init(struct mirror *mirror, struct cache *cache, struct subject subject) {
+    subject.board_id = g_strdup(subject.board_id);
+    *mirror = (struct mirror){.cache = cache, .shelf = {cache->redis, subject}};
     mirror->blocks = cache_open(cache, &mirror->manifest.base);
 }
 
@@ -13,6 +14,7 @@ void mirror_clear(struct mirror *mirror) {
     chain_hold(&mirror->chain, NULL);
     g_clear_pointer(&mirror->blocks, cache_release);
     g_clear_pointer(&mirror->upcoming, cache_release);
+    g_free((char *)mirror->shelf.subject.board_id);
 }
 
 void mirror_expect(struct mirror *mirror, const Base *base) {
@@ -50,9 +52,25 @@ const struct error *mirror_load(struct mirror *mirror, struct arena *arena,
     return NULL;
 }
 
-const struct list *mirror_open(const struct mirror *mirror, struct arena *arena) {
+static const struct list *open_base(const struct mirror *mirror, struct arena *arena) {
     arena_defer(arena, cache_release, cache_retain(mirror->blocks));
-    const struct list *base = reader_open(arena, mirror->blocks);
+    return reader_open(arena, mirror->blocks);
+}
+
+const struct error *mirror_open_earlier(const struct mirror *mirror, struct arena *arena,
+                                        Deltas deltas, const struct list **list) {
+    Manifest earlier = {.base = mirror->manifest.base, .deltas = deltas};
+    struct chain *chain = NULL;
+    *list = open_base(mirror, arena);
+    const struct error *error = chain_load(mirror->cache, mirror->shelf, arena, &earlier, NULL, &chain);
+    if (!error && chain) {
+        *list = overlay_open(arena, *list, &chain->edits);
+    }
+    return error;
+}
+
+const struct list *mirror_open(const struct mirror *mirror, struct arena *arena) {
+    const struct list *base = open_base(mirror, arena);
     if (!mirror->chain) {
         return base;
     }

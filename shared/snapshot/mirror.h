@@ -15,8 +15,8 @@ struct mirror {
     struct blocks *upcoming;
 };
 
-/* At first it is the empty snapshot. */
-void mirror_init(struct mirror *mirror, struct cache *cache, uint64_t incarnation);
+/* At first it is the empty snapshot. The subject's id is copied. */
+void mirror_init(struct mirror *mirror, struct cache *cache, struct subject subject);
 void mirror_clear(struct mirror *mirror);
 
 /* Moves to this snapshot, all at once at the end, and keeps it from eviction as long as `arena`.
@@ -31,6 +31,10 @@ void mirror_expect(struct mirror *mirror, const Base *base);
 static inline bool mirror_is_loaded(const struct mirror *mirror) {
     return mirror->chain || mirror->manifest.deltas.count == 0;
 }
+
+/* The list as it was with fewer of this base's deltas. */
+const struct error *mirror_open_earlier(const struct mirror *mirror, struct arena *arena,
+                                        Deltas deltas, const struct list **list);
 
 /* It must be loaded. The list stays good and unchanged as long as `arena`. */
 const struct list *mirror_open(const struct mirror *mirror, struct arena *arena);

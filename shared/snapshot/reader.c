@@ -110,6 +110,7 @@ struct placing {
     struct placed_row *rows;
     size_t *buckets;
     size_t count;
+    bool counts_classes;
 };
 
 static bool search_directory(void *context, size_t index G_GNUC_UNUSED, struct bytes block) {
@@ -121,6 +122,10 @@ static bool search_directory(void *context, size_t index G_GNUC_UNUSED, struct b
     for (size_t i = 0; i < placing->count; i++) {
         size_t wholly_before = bucket_place(&directory.last_rows, &placing->rows[i].row);
         placing->buckets[i] = MIN(wholly_before, base_bucket_count(placing->base) - 1);
+        if (placing->counts_classes) {
+            placing->rows[i].position =
+                (int64_t)table_get(&directory.blocks, placing->buckets[i], DIRECTORY_CLASSES);
+        }
     }
     return true;
 }
@@ -133,12 +138,17 @@ static bool search_bucket(void *context, size_t index, struct bytes block) {
     if (!open_bucket(placing->base, number, block, &bucket)) {
         return false;
     }
-    placed->position = (int64_t)(number * BUCKET_ROWS + bucket_place(&bucket, &placed->row));
+    size_t place = bucket_place(&bucket, &placed->row);
+    if (placing->counts_classes) {
+        placed->position -= (int64_t)bucket_classes_from(&bucket, place);
+    } else {
+        placed->position = (int64_t)(number * BUCKET_ROWS + place);
+    }
     return true;
 }
 
-static const struct error *reader_place(const struct list *list, struct arena *arena,
-                                        struct placed_row *rows, size_t count) {
+static const struct error *search(const struct list *list, struct arena *arena,
+                                  struct placed_row *rows, size_t count, bool counts_classes) {
     if (list->total == 0) {
         for (size_t i = 0; i < count; i++) {
             rows[i].position = 0;
@@ -147,12 +157,22 @@ static const struct error *reader_place(const struct list *list, struct arena *a
     }
     struct blocks *blocks = blocks_of(list);
     struct placing placing = {&blocks->base, rows, arena_alloc(arena, count * sizeof(size_t)),
-                              count};
+                              count, counts_classes};
     size_t directory = base_directory_block(&blocks->base);
     const struct error *error =
         blocks->visit(blocks, arena, &directory, 1, search_directory, &placing);
     return error ? error
                  : blocks->visit(blocks, arena, placing.buckets, count, search_bucket, &placing);
+}
+
+static const struct error *reader_place(const struct list *list, struct arena *arena,
+                                        struct placed_row *rows, size_t count) {
+    return search(list, arena, rows, count, false);
+}
+
+static const struct error *reader_count_classes(const struct list *list, struct arena *arena,
+                                                struct placed_row *rows, size_t count) {
+    return search(list, arena, rows, count, true);
 }
 
 /* Reading rows by position. */
@@ -197,6 +217,6 @@ static const struct error *reader_read(const struct list *list, struct arena *ar
 
 const struct list *reader_open(struct arena *arena, struct blocks *blocks) {
     struct reader *reader = arena_alloc(arena, sizeof *reader);
-    *reader = (struct reader){{blocks->base.rows, reader_find, reader_place, reader_read}, blocks};
+    *reader = (struct reader){{blocks->base.rows, reader_find, reader_place, reader_count_classes, reader_read}, blocks};
     return &reader->list;
 }

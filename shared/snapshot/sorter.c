@@ -86,7 +86,7 @@ static void unpack_range(const struct range *range, struct row *rows) {
     }
 }
 
-size_t sorter_next(struct sorter *sorter, const struct row **rows) {
+size_t sorter_next(struct sorter *sorter, struct row **rows) {
     while (sorter->next_range < sorter->range_count) {
         if (sorter->next_range > 0) {
             g_clear_pointer(&sorter->ranges[sorter->next_range - 1].packed, g_byte_array_unref);

@@ -14,4 +14,4 @@ void sorter_free(struct sorter *sorter);
 void sorter_add(struct sorter *sorter, struct row *rows, size_t count);
 
 /* The next rows in order, good until the next call. Returns 0 at the end. */
-size_t sorter_next(struct sorter *sorter, const struct row **rows);
+size_t sorter_next(struct sorter *sorter, struct row **rows);

@@ -6,6 +6,7 @@
 struct writer {
     Base base;
     bool rows_done;
+    uint64_t classes;
 
     /* The start of a bucket that the next rows will fill. */
     struct row carried[BUCKET_ROWS];
@@ -50,6 +51,7 @@ static void list_block(struct writer *writer, struct bytes block) {
     uint64_t cells[DIRECTORY_COLUMNS] = {
         [DIRECTORY_END] = writer->base.directory_offset,
         [DIRECTORY_CHECKSUM] = block_checksum(block),
+        [DIRECTORY_CLASSES] = writer->classes,
     };
     g_array_append_vals(writer->directory_cells, cells, DIRECTORY_COLUMNS);
 }
@@ -63,6 +65,11 @@ static void write_bucket(struct writer *writer, GByteArray *out, const struct ro
                          size_t count) {
     size_t start = out->len;
     bucket_encode(out, rows, count);
+    const struct row *before =
+        writer->last_rows->len ? &g_array_index(writer->last_rows, struct row, writer->last_rows->len - 1) : NULL;
+    for (size_t i = 0; i < count; before = &rows[i++]) {
+        writer->classes += !before || !rows_tie(before, &rows[i]);
+    }
     list_block(writer, output_since(out, start));
 
     struct row last = copy_row(writer->last_ids, rows[count - 1]);

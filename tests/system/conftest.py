@@ -58,6 +58,16 @@ def board(new_board):
     return new_board()
 
 
+@pytest.fixture(params=["MODE_LIVE", "MODE_SNAPSHOT"])
+def mode(request):
+    return request.param
+
+
+@pytest.fixture
+def either_board(stack, mode):
+    return lambda *args, **fields: Board(stack.ranking, stack.scheduler, *args, mode=mode, **fields)
+
+
 @pytest.fixture
 def own_board(lab, store):
     """On servers that the test may break, with a tiny cache."""

@@ -31,6 +31,7 @@ METHODS = {
     for service in (
         "rankfeed.v1.RankingService",
         "rankfeed.v1.SnapshotService",
+        "rankfeed.v1.RecentService",
         "rankfeed.v1.FeedService",
         "rankfeed.internal.v1.SourceService",
         "grpc.health.v1.Health",
@@ -107,6 +108,9 @@ class Client:
     def start(self, name, timeout=120, **fields):
         return self.stub(name).future(self.encode(name, **fields), timeout=timeout)
 
+    def stream(self, name, timeout=120, **fields):
+        return self.stub(name, "unary_stream")(self.encode(name, **fields), timeout=timeout)
+
     def __getattr__(self, name):
         if name not in METHODS:
             raise AttributeError(name)
@@ -161,9 +165,6 @@ class Redis(Process):
 
     def keys(self, pattern):
         return sorted(self.client.keys(pattern))
-
-    def total_calls(self):
-        return self.client.info("stats")["total_commands_processed"]
 
     def calls(self, command):
         return self.client.info("commandstats").get(f"cmdstat_{command}", {}).get("calls", 0)

@@ -1,9 +1,12 @@
 """Boards and feeds in the words that the tests use."""
 
 import itertools
+from datetime import datetime
 
 from harness import eventually
 
+DAILY = {"period": "PERIOD_DAY", "time_zone": "UTC"}
+WEEKLY = {"period": "PERIOD_WEEK", "time_zone": "UTC"}
 NEVER = {"seconds": 86400}
 OFTEN = {"nanos": 100_000_000}
 _numbers = itertools.count()
@@ -15,6 +18,14 @@ def unique(name):
 
 def at(ms):
     return {"seconds": ms // 1000, "nanos": ms % 1000 * 1_000_000}
+
+
+def ms_at(text):
+    return int(datetime.fromisoformat(text).timestamp() * 1000)
+
+
+def on(text):
+    return at(ms_at(text))
 
 
 def ms_of(time):
@@ -36,13 +47,49 @@ class Board:
         self.ranking, self.scheduler = ranking, scheduler
         self.id = id or unique("board")
         definition = {"id": self.id, "mode": "MODE_SNAPSHOT", "refresh_interval": NEVER}
-        ranking.CreateBoard(board=definition | {"operation": f"OPERATION_{operation}"} | fields)
+        if "rollup" not in fields:
+            definition["operation"] = f"OPERATION_{operation}"
+        ranking.CreateBoard(board=definition | fields)
+
+    def update(self, **fields):
+        board, mask = {"id": self.id} | fields, {"paths": list(fields)}
+        return self.ranking.UpdateBoard(board=board, update_mask=mask).board
+
+    def delete(self):
+        self.ranking.DeleteBoard(board_id=self.id)
+
+    def finalize(self, **fields):
+        return self.scheduler.FinalizePeriod(board_id=self.id, **fields)
+
+    def amend(self, *members, **fields):
+        return self.scheduler.AmendFinal(board_id=self.id, disqualify_member_ids=members, **fields)
+
+    def finals(self):
+        return list(self.scheduler.ListFinals(board_id=self.id).finals)
+
+    def periods(self):
+        return list(self.ranking.ListPeriods(board_id=self.id, page_size=1000).periods)
+
+    def hide(self, member):
+        self.ranking.HideMember(board_ids=[self.id], member_id=member)
+
+    def unhide(self, member):
+        self.ranking.UnhideMember(board_ids=[self.id], member_id=member)
+
+    def remove(self, member, **fields):
+        return self.ranking.RemoveEntry(board_id=self.id, member_id=member, **fields).removed
+
+    def export(self, **fields):
+        return self.ranking.stream("ExportEntries", board_id=self.id, **fields)
+
+    def exported(self, **fields):
+        return [entry for message in self.export(**fields) for entry in message.entries]
 
     def submit(self, member, score, **fields):
         return self.ranking.SubmitScore(board_id=self.id, member_id=member, score=score, **fields)
 
-    def load(self, scores):
-        submissions = [{"board_id": self.id, "member_id": m, "score": s} for m, s in scores.items()]
+    def load(self, scores, **fields):
+        submissions = [dict(board_id=self.id, member_id=m, score=s, **fields) for m, s in scores.items()]
         for first in range(0, len(submissions), 1000):
             batch = submissions[first : first + 1000]
             reply = self.ranking.BatchSubmitScores(submissions=batch, skip_ranks=True)
@@ -80,6 +127,13 @@ class Board:
             page = self.page(page_size=page_size, page_token=page.next_page_token, **fields)
             entries += page.entries
         return entries
+
+
+def rollup_of(*sources, aggregate="SUM", divisor=0):
+    """Each source is a board, or a board and its terms."""
+    pairs = [source if isinstance(source, tuple) else (source, {}) for source in sources]
+    terms = [{"board_id": board.id} | terms for board, terms in pairs]
+    return {"aggregate": f"AGGREGATE_{aggregate}", "divisor": divisor, "sources": terms}
 
 
 def stored_bases(store):

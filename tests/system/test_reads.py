@@ -5,6 +5,12 @@ from harness import Code, refused
 from product import Board, ranks, rows, unique
 
 
+@pytest.fixture
+def new_board(either_board):
+    """Every test of a board here runs in both modes."""
+    return either_board
+
+
 def ladder(count):
     return {f"m{rank}": 1000 - rank for rank in range(1, count + 1)}
 
@@ -24,7 +30,7 @@ def test_a_definition_is_created_once(stack):
     "field, value",
     [
         ("id", ""),
-        ("mode", 0),
+        ("mode", 3),
         ("operation", 0),
         ("operation", 7),
         ("order", 3),

@@ -9,7 +9,7 @@ from product import OFTEN, Board, rows, stored_bases
 
 
 def roster_size(store):
-    return store.client.zcount("rf:{agenda}roster", time.time() * 1e6, "+inf")
+    return store.client.zcount("rf:{boards}roster", time.time() * 1e6, "+inf")
 
 
 def bases_built(scheduler):
@@ -157,7 +157,8 @@ def test_a_failed_refresh_is_reported_and_tried_again(store, own_board):
     own_board.submit("b", 2)
     with own_board.scheduler.frozen():
         store.client.hincrby(*store.keys("*}snapshot"), "asked")
-        store.client.zadd("rf:{agenda}marks", {f"u{own_board.id}": time.time() * 1e6})
+        subject = own_board.ranking.FindSource(board_id=own_board.id).source.subject
+        store.client.zadd("rf:{boards}marks", {b"u" + subject: time.time() * 1e6})
         store.client.config_set("maxmemory", 1)
     eventually(lambda: "out of memory" in own_board.snapshot().last_error)
     with refused(Code.RESOURCE_EXHAUSTED, "memory", "STORAGE_FULL"):

@@ -9,6 +9,12 @@ from product import at, ms_of, rows
 MAX, MIN = 2**63 - 1, -(2**63)
 
 
+@pytest.fixture
+def new_board(either_board):
+    """Every test of a board here runs in both modes."""
+    return either_board
+
+
 @pytest.mark.parametrize("operation, again", [("BEST", 10), ("ADD", 0), ("SET", 10)])
 def test_the_first_to_reach_a_score_stays_ahead(new_board, operation, again):
     board = new_board(operation)
@@ -86,8 +92,9 @@ def test_a_request_id_applies_once_on_each_board(stack, new_board):
 
 
 def test_request_ids_last_ten_minutes(stack, board):
+    before = set(stack.redis.keys("*[0-9]}r*"))
     board.submit("a", 1, request_id="how long")
-    (key,) = stack.redis.keys("*how long")
+    (key,) = set(stack.redis.keys("*[0-9]}r*")) - before
     assert 590 < stack.redis.client.ttl(key) <= 600
 
 

@@ -64,7 +64,7 @@ class Trial:
         self.write(2000)
         time.sleep(self.rng.random() * 0.3)
         self.running()[0].kill()
-        self.store.client.delete("rf:{agenda}roster")
+        self.store.client.delete("rf:{boards}roster")
         self.start_scheduler()
 
     def freeze(self):
@@ -72,7 +72,7 @@ class Trial:
         self.write(2000)
         time.sleep(self.rng.random() * 0.3)
         with self.running()[0].frozen():
-            self.store.client.delete("rf:{agenda}roster")
+            self.store.client.delete("rf:{boards}roster")
             self.start_scheduler()
             self.trickle()
         self.trickle()

@@ -83,33 +83,27 @@ def test_builds_hold_each_acknowledged_member_once_while_the_board_grows(lab, st
     assert sorted(e.member_id for e in own_board.everything()) == sorted(acknowledged)
 
 
-def test_a_scan_misses_and_repeats_nobody_when_cells_split_between_its_pages(lab, store, own_board):
-    own_board.load({f"old{n}": 2 for n in range(150_000)})
-    source = own_board.ranking.DescribeSource(board_id=own_board.id).source
+def test_a_scan_misses_and_repeats_nobody_however_it_is_sliced(lab, store, own_board):
+    own_board.load({f"old{n}": 2 for n in range(30_000)})
+    subject = own_board.ranking.FindSource(board_id=own_board.id).source.subject
 
-    def scan(between_pages):
-        counts, cursor = [], 0
-        while cursor or not counts:
-            page = own_board.ranking.ScanSource(
-                board_id=own_board.id, incarnation=source.incarnation, cursor=cursor
-            )
-            counts.append(int.from_bytes(page.rows[:4], "little"))
-            cursor = page.cursor
-            if len(counts) == 1:
-                between_pages()
-        return counts
+    def scan(bits):
+        pages = [
+            own_board.ranking.ScanSource(subject=subject, bits=bits, slice=slice)
+            for slice in range(1 << bits)
+        ]
+        return [int.from_bytes(page.rows[:4], "little") for page in pages]
 
-    def split_without_new_members():
-        """A partition splits by its member count, so overstate that and write to it."""
-        key = f"rf:{{{source.incarnation}.0}}"
-        store.client.setrange(key, 4, (40_000).to_bytes(4, "big"))
-        while int.from_bytes(store.client.get(key)[:4], "big") < 40_000 // 32:
-            own_board.load({f"old{n}": 1 for n in range(100)})
-
-    quiet = scan(lambda: None)
-    assert len(quiet) > 1
-    assert scan(split_without_new_members) == quiet
-    assert len(after := scan(lambda: None)) > len(quiet) and sum(after) == sum(quiet)
+    quiet = {bits: scan(bits) for bits in (0, 2, 4, 6, 11)}
+    assert {sum(counts) for counts in quiet.values()} == {30_000}
+    # A partition splits by its member count, so overstate that and write to it.
+    (key,) = store.keys("*.0}0:")
+    store.client.setrange(key, 4, (10_000).to_bytes(4, "big"))
+    writer = Board(lab.server("ranking", store), None, "ADD", id=own_board.id)
+    while int.from_bytes(store.client.get(key)[:4], "big") < 10_000 // 32:
+        writer.load({f"old{n}": 1 for n in range(100)})
+        assert scan(4) == quiet[4]
+    assert scan(11) == quiet[11]
 
 
 def test_old_bases_and_their_deltas_are_removed(store, own_board):

@@ -5,7 +5,7 @@
 
 static bool is_refresh_time(const Cadence *cadence, int64_t ms) {
     int64_t left = cadence->end_time_ms - ms;
-    bool in_rush = cadence->ends && left >= 0 && left <= cadence->rush_window_ms;
+    bool in_rush = left >= 0 && left <= cadence->rush_window_ms;
     bool usual = (ms - cadence->create_time_ms) % cadence->interval_ms == 0;
     bool replaced = in_rush && cadence->rush_interval_ms <= cadence->interval_ms;
     return (usual && !replaced) || (in_rush && left % cadence->rush_interval_ms == 0);
@@ -18,8 +18,7 @@ static void the_next_refresh_is_the_first_on_either_grid(void) {
                            .interval_ms = g_rand_int_range(random, 1, 30),
                            .rush_window_ms = g_rand_int_range(random, 0, 40),
                            .rush_interval_ms = g_rand_int_range(random, 1, 12),
-                           .ends = round % 4 > 0,
-                           .end_time_ms = g_rand_int_range(random, 0, 100)};
+                                                      .end_time_ms = round % 4 == 0 ? INT64_MAX : g_rand_int_range(random, 0, 100)};
         int64_t now = g_rand_int_range(random, 0, 120);
         int64_t expected = now + 1;
         while (!is_refresh_time(&cadence, expected)) {

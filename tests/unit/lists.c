@@ -54,7 +54,7 @@ const struct list *memory_base_build(struct model unsorted) {
     }
     struct writer *writer = writer_new(7);
     g_autoptr(GByteArray) stored = g_byte_array_new();
-    const struct row *rows = NULL;
+    struct row *rows = NULL;
     for (size_t count = 0; (count = sorter_next(sorter, &rows)) > 0;) {
         writer_add(writer, stored, rows, count);
     }
@@ -80,6 +80,12 @@ static bool sample_matches(const struct list *list, struct model model, size_t i
                  row_compare(&found[0].row, row) == 0 && found[0].position == (int64_t)index &&
                  found[1].position == UNRANKED && placed[0].position == (int64_t)index &&
                  placed[1].position == (int64_t)index + 1;
+    struct placed_row class = {.row = row_class_start(row)};
+    right = right && !list->count_classes(list, arena, &class, 1);
+    for (size_t i = 0; i < index; i++) {
+        class.position -= !rows_tie(&model.rows[i], &model.rows[i + 1]);
+    }
+    right = right && class.position == 0;
     for (size_t i = 0; right && i < size; i++) {
         right = row_compare(&read[i], row + i) == 0;
     }

@@ -61,7 +61,7 @@ static const struct list *splice_at_random(const struct list *under, struct live
         }
     }
     const struct list *spliced = under;
-    CU_ASSERT_PTR_NULL(splice_open(test_arena(), under, named, count, &spliced));
+    CU_ASSERT_PTR_NULL(splice_open(test_arena(), under, TIES_DENSE, named, count, &spliced));
     struct model model = model_of(members);
     assert_list_matches(spliced, model, random, MEMBERS);
     for (size_t i = 0; i < count; i++) {

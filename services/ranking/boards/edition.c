@@ -1,0 +1,126 @@
+#include "ranking/boards/edition.h"
+
+#include "ranking/boards/registry.h"
+#include "ranking/rollups/rollup.h"
+
+enum { EDITIONS_AT_ONCE = 8 };
+
+void edition_release_state(void *context) {
+    struct edition_state *state = context;
+    if (--state->references == 0) {
+        scores_release(state->scores);
+        g_clear_pointer(&state->follower, follower_release);
+        g_free((char *)state->subject.board_id);
+        g_free(state);
+    }
+}
+
+struct edition edition_open(struct boards *boards, struct arena *arena, struct board *board,
+                            struct period period) {
+    const uint64_t numbers[] = {board->store.incarnation, (uint64_t)period.label};
+    struct bytes key = {(const char *)numbers, sizeof numbers};
+    struct edition_state *state = lru_get(boards->editions, key);
+    if (!state) {
+        state = g_new(struct edition_state, 1);
+        *state = (struct edition_state){
+            .references = 1,
+            .boards = boards,
+            .subject = {board->store.incarnation, period.label, g_strdup(board->id)},
+            .scores = scores_new(board->store, period.label, &boards->background)};
+        lru_put(boards->editions, key, state);
+    }
+    state->references++;
+    arena_defer(arena, edition_release_state, state);
+    return (struct edition){boards, board, period, state->scores, state};
+}
+
+const struct error *edition_asked(struct boards *boards, struct arena *arena, const char *board_id,
+                                  const Google__Protobuf__Timestamp *at, struct edition *edition) {
+    struct board *board = NULL;
+    struct period period;
+    const struct error *error = boards_get(boards, arena, board_id, &board);
+    error = error ? error : board_period_asked(board, arena, at, &period);
+    if (!error) {
+        *edition = edition_open(boards, arena, board, period);
+    }
+    return error;
+}
+
+struct follower *edition_follower(const struct edition *edition) {
+    struct edition_state *state = edition->state;
+    if (!state->follower) {
+        state->follower = follower_new(state->boards->cache, &state->boards->background, state->subject);
+    }
+    return state->follower;
+}
+
+const struct error *edition_get(const struct edition *edition, struct arena *arena,
+                                struct live_row *rows, size_t count) {
+    return edition->board->definition->rollup ? rollup_get(edition, arena, rows, count, NULL)
+                                              : scores_get(edition->scores, arena, rows, count);
+}
+
+const struct error *edition_metadata(const struct edition *edition, struct arena *arena,
+                                     struct live_row *rows, struct bytes *metadata, size_t count) {
+    struct scores **origins = NULL;
+    if (edition->board->definition->rollup) {
+        origins = ARENA_NEW(arena, struct scores *, count);
+        const struct error *error = rollup_get(edition, arena, rows, count, origins);
+        if (error) {
+            return error;
+        }
+    }
+    struct lookup *lookups = arena_alloc(arena, count * sizeof *lookups);
+    size_t lookup_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        lookups[lookup_count] =
+            (struct lookup){origins ? origins[i] : edition->scores, &rows[i], .metadata = &metadata[i]};
+        lookup_count += lookups[lookup_count].scores != NULL;
+    }
+    return scores_look_up(arena, lookups, lookup_count);
+}
+
+const struct error *edition_scan(const struct edition *edition, struct arena *arena,
+                                 struct slice slice, struct row **rows, size_t *count) {
+    if (edition->board->definition->rollup) {
+        return rollup_scan(edition, arena, slice, rows, count);
+    }
+    struct scanned scanned = {.scores = edition->scores};
+    const struct error *error = scores_scan(arena, &scanned, 1, slice, false);
+    *rows = scanned.rows;
+    *count = scanned.count;
+    return error;
+}
+
+const struct error *edition_changes(const struct edition *edition, struct arena *arena,
+                                    struct bytes cursor, bool trim, struct score_changes *changes) {
+    if (edition->board->definition->rollup) {
+        return rollup_changes(edition, arena, cursor, trim, changes);
+    }
+    /* Rollups read the same log, each at its own pace. */
+    bool shared = board_has_rollups(edition->board) && cursor.size > 0;
+    struct changes_query query = {cursor, trim && !shared, UINT32_MAX};
+    return scores_changes(edition->scores, arena, query, changes);
+}
+
+struct tour {
+    struct boards *boards;
+    struct board *board;
+    const struct labels *labels;
+    edition_step *step;
+    void *context;
+};
+
+static const struct error *take_step(void *context, struct arena *arena, size_t index) {
+    const struct tour *tour = context;
+    struct period period = board_period_labelled(tour->board, tour->labels->at[index]);
+    struct edition edition = edition_open(tour->boards, arena, tour->board, period);
+    return tour->step(tour->context, arena, &edition);
+}
+
+const struct error *edition_for_each(struct boards *boards, struct arena *arena, struct board *board,
+                                     const struct labels *labels, edition_step *step,
+                                     void *context) {
+    struct tour tour = {boards, board, labels, step, context};
+    return group_for_each(arena, labels->count, EDITIONS_AT_ONCE, take_step, &tour);
+}

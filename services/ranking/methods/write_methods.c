@@ -1,0 +1,196 @@
+#include "ranking/methods/methods.h"
+
+#include "base/check.h"
+#include "base/limits.h"
+#include "ranking/methods/submission.h"
+#include "ranking/reading/entry.h"
+
+static Rankfeed__V1__Entry *entry_if_any(const struct screen *screen, const struct live_row *row) {
+    return row->exists || row->hidden ? entry_message(screen, entry_of(row)) : NULL;
+}
+
+/* Gives both of the write's rows their ranks: the earlier one the rank that it would have. */
+static bool rank_write(struct screen *screen, struct score_write *write) {
+    if (write->ranked) {
+        screen->answer.total = write->total;
+        return true;
+    }
+    struct live_row *named = screen_name(screen, write->member);
+    screen->rows_given = true;
+    if (write->changed && write->before.exists && !screen->edition.board->store.live) {
+        *named = write->before;
+        write->before.rank = screen_ask(screen) || screen_is_final(screen) ? 0 : named->rank;
+    }
+    *named = write->after;
+    if (screen_ask(screen)) {
+        write->before.rank = 0;
+        return false;
+    }
+    write->after = *named;
+    write->before = write->changed ? write->before : *named;
+    return true;
+}
+
+const struct error *submit_score(struct rpc_call *call) {
+    Rankfeed__V1__SubmitScoreResponse *response = call->response;
+    struct submission submission;
+    struct score_write *write = &submission.write;
+    int64_t now_ms = clock_wall_ms();
+    const struct error *error =
+        submission_prepare(&submission, call->context, call->arena, call->request, now_ms, NULL);
+    if (error) {
+        return error;
+    }
+    write->wants_rank = submission.edition.board->store.live;
+    submission_start(&submission);
+    error = submission_finish(&submission);
+    if (error) {
+        return error;
+    }
+
+    /* The write is stored, so from here on the call succeeds. */
+    struct screen screen;
+    screen_init(&screen, call->arena, submission.edition, 1);
+    screen.asked_ms = now_ms;
+    bool ranked = rank_write(&screen, write);
+    response->entry = entry_if_any(&screen, &write->after);
+    response->previous_entry = entry_if_any(&screen, &write->before);
+    response->changed = write->changed;
+    response->view = ranked ? screen_view(&screen) : NULL;
+    response->ranks_unavailable = !ranked;
+    return NULL;
+}
+
+/* An edition's share of a batch. */
+struct share {
+    struct screen screen;
+    size_t count;
+    struct item **last_items; /* Of each named member. */
+    bool ranked;
+};
+
+struct item {
+    const struct error *error;
+    bool started;
+    struct submission submission;
+    struct share *share;
+};
+
+static const struct error *prepare_all(struct rpc_call *call, struct item *items) {
+    const Rankfeed__V1__BatchSubmitScoresRequest *request = call->request;
+    int64_t now_ms = clock_wall_ms();
+    const struct edition *last = NULL;
+    for (size_t i = 0; i < request->n_submissions; i++) {
+        const struct error *error = submission_prepare(&items[i].submission, call->context, call->arena,
+                                                       request->submissions[i], now_ms, last);
+        /* Or each item would wait for Redis in turn. Nothing has been written. */
+        if (error && error->reason == REASON_STORAGE_UNAVAILABLE) {
+            return error;
+        }
+        items[i].error = error;
+        items[i].started = !error;
+        items[i].share = NULL;
+        last = error ? last : &items[i].submission.edition;
+    }
+    return NULL;
+}
+
+/* Whether Redis said what the member's row is. */
+static bool has_row(const struct item *item) {
+    return item->started && (!item->error || item->error->reason == REASON_SCORE_OVERFLOW);
+}
+
+static void deal_shares(struct arena *arena, struct item *items, size_t count, GHashTable *shares) {
+    for (struct item *item = items; item < items + count; item++) {
+        const struct edition *edition = &item->submission.edition;
+        item->share = has_row(item) ? g_hash_table_lookup(shares, edition->state) : NULL;
+        if (has_row(item) && !item->share) {
+            item->share = ARENA_NEW(arena, struct share, 1);
+            item->share->screen = (struct screen){.arena = arena, .edition = *edition};
+            g_hash_table_insert(shares, edition->state, item->share);
+        }
+        if (item->share) {
+            item->share->count++;
+        }
+    }
+}
+
+/* Each edition's members are ranked in one list, by the rows that the batch left them with. */
+static void rank_shares(struct arena *arena, struct item *items, size_t count, GHashTable *shares) {
+    g_autoptr(GList) all = g_hash_table_get_values(shares);
+    for (GList *link = all; link; link = link->next) {
+        struct share *share = link->data;
+        screen_init(&share->screen, arena, share->screen.edition, share->count);
+        share->screen.rows_given = true;
+        share->last_items = ARENA_NEW(arena, struct item *, share->count);
+    }
+    for (struct item *item = items; item < items + count; item++) {
+        if (item->share) {
+            struct screen *screen = &item->share->screen;
+            struct live_row *named = screen_name(screen, item->submission.write.member);
+            *named = item->submission.write.after;
+            item->share->last_items[named - screen->question.named] = item;
+        }
+    }
+    for (GList *link = all; link; link = link->next) {
+        struct share *share = link->data;
+        share->ranked = !screen_ask(&share->screen);
+    }
+}
+
+/* A row that a later item replaced is in no list, so it has no rank. */
+static Rankfeed__V1__Entry *entry_after(const struct item *item) {
+    struct screen *screen = &item->share->screen;
+    const struct live_row *after = &item->submission.write.after;
+    if (item->share->ranked) {
+        const struct live_row *named = screen_name(screen, after->row.member);
+        const struct item *last = item->share->last_items[named - screen->question.named];
+        bool stands = row_compare(&last->submission.write.after.row, &after->row) == 0;
+        after = stands && (named->exists || named->hidden) ? named : after;
+    }
+    return entry_if_any(screen, after);
+}
+
+static Rankfeed__V1__SubmitScoreResult *result_of(struct arena *arena, const struct item *item) {
+    Rankfeed__V1__SubmitScoreResult *result =
+        message_new(arena, &rankfeed__v1__submit_score_result__descriptor);
+    if (item->error) {
+        result->code = (int32_t)item->error->code;
+        result->message = message_string(item->error->message);
+    } else {
+        result->entry = entry_after(item);
+    }
+    return result;
+}
+
+const struct error *batch_submit_scores(struct rpc_call *call) {
+    const Rankfeed__V1__BatchSubmitScoresRequest *request = call->request;
+    Rankfeed__V1__BatchSubmitScoresResponse *response = call->response;
+    size_t count = request->n_submissions;
+    const struct error *error = check_count(call->arena, "submissions", count, LIMIT_BATCH_ITEMS);
+    struct item *items = arena_alloc(call->arena, error ? 0 : count * sizeof *items);
+    error = error ? error : prepare_all(call, items);
+    if (error) {
+        return error;
+    }
+    for (struct item *item = items; item < items + count; item++) {
+        if (item->started) {
+            submission_start(&item->submission);
+        }
+    }
+    for (struct item *item = items; item < items + count; item++) {
+        item->error = item->started ? submission_finish(&item->submission) : item->error;
+    }
+
+    g_autoptr(GHashTable) shares = g_hash_table_new(NULL, NULL);
+    deal_shares(call->arena, items, count, shares);
+    if (!request->skip_ranks) {
+        rank_shares(call->arena, items, count, shares);
+    }
+    response->n_results = count;
+    response->results = ARENA_NEW(call->arena, Rankfeed__V1__SubmitScoreResult *, count);
+    for (size_t i = 0; i < count; i++) {
+        response->results[i] = result_of(call->arena, &items[i]);
+    }
+    return NULL;
+}

@@ -1,0 +1,76 @@
+#include "ranking/reading/read.h"
+
+#include "base/check.h"
+#include "base/limits.h"
+#include "ranking/members/groups.h"
+
+static bool is_set(const char *text) {
+    return text && *text;
+}
+
+static struct bytes board_name(struct arena *arena, const struct board *board) {
+    return bytes_of_number(arena, board->store.incarnation, sizeof(uint64_t));
+}
+
+char *read_write_token(const struct screen *screen, const char *kind, PageToken *token) {
+    token->period = screen->edition.period.label;
+    return page_token_write(screen->arena,
+                            BYTES_LIST(bytes_of(kind), board_name(screen->arena, screen->edition.board)), token);
+}
+
+/* A listing stays in its period when the next one begins. */
+static const struct error *follow_token(struct arena *arena, const struct read_request *request,
+                                        struct edition *edition, PageToken *token) {
+    const struct error *error =
+        page_token_read(arena, BYTES_LIST(bytes_of(request->token_kind), board_name(arena, edition->board)),
+                        request->token, token);
+    if (error || token->period == edition->period.label) {
+        return error;
+    }
+    if (request->at || !subject_is_label(token->period)) {
+        return page_token_refusal(arena);
+    }
+    *edition = edition_open(edition->boards, arena, edition->board,
+                            board_period_labelled(edition->board, token->period));
+    return NULL;
+}
+
+static void name_members(struct read *read, const struct read_request *request, struct bytes_list group) {
+    struct screen *screen = &read->screen;
+    if (is_set(request->viewer_id)) {
+        screen_name(screen, bytes_of(request->viewer_id));
+    }
+    for (size_t i = 0; i < request->other_count; i++) {
+        screen_name(screen, bytes_of(request->others[i]));
+    }
+    read->group = group.items ? ARENA_NEW(screen->arena, struct live_row *, group.count) : NULL;
+    read->group_size = group.count;
+    for (size_t i = 0; read->group && i < group.count; i++) {
+        read->group[i] = screen_name(screen, group.items[i]);
+    }
+}
+
+const struct error *read_open(struct boards *boards, struct arena *arena,
+                              const struct read_request *request, struct read *read) {
+    if (request->min_version < 0) {
+        return error_new(arena, REASON_INVALID_ARGUMENT, "min_version is negative");
+    }
+    struct edition edition;
+    struct bytes_list group = {0};
+    const struct error *error = check_ids(arena, request->others_field, request->others,
+                                          request->other_count, LIMIT_NAMED_MEMBERS);
+    error = error ? error : edition_asked(boards, arena, request->board_id, request->at, &edition);
+    if (!error && is_set(request->token)) {
+        error = follow_token(arena, request, &edition, &read->token);
+    }
+    if (!error && is_set(request->group_id)) {
+        error = group_members(boards->redis, arena, request->group_id, &group);
+    }
+    if (error) {
+        return error;
+    }
+    screen_init(&read->screen, arena, edition, 1 + request->other_count + group.count);
+    read->screen.demand = (struct demand){request->min_version, .final = request->require_final};
+    name_members(read, request, group);
+    return NULL;
+}

@@ -1,0 +1,35 @@
+/* What the read methods' requests have in common, made into a screen. */
+#pragma once
+
+#include "ranking/reading/screen.h"
+#include "rpc/page_token.h"
+
+/* A NULL id is an empty one. */
+struct read_request {
+    const char *board_id;
+    const Google__Protobuf__Timestamp *at;
+    int64_t min_version;
+    bool require_final;
+
+    const char *viewer_id; /* The screen's first named member, if any. */
+    const char *others_field;
+    char *const *others;
+    size_t other_count;
+    const char *group_id;
+
+    const char *token; /* With `at` unset, it names the period. */
+    const char *token_kind;
+};
+
+struct read {
+    struct screen screen;
+    struct live_row **group; /* NULL without a `group_id`. */
+    size_t group_size;
+    PageToken token;
+};
+
+const struct error *read_open(struct boards *boards, struct arena *arena,
+                              const struct read_request *request, struct read *read);
+
+/* A token for the read's edition. */
+char *read_write_token(const struct screen *screen, const char *kind, PageToken *token);

@@ -1,0 +1,47 @@
+#include "snapshot/requests.h"
+
+#include "snapshot/agenda.h"
+
+#include "request.lua.h"
+
+static const struct error *send_request(struct shelf shelf, struct arena *arena,
+                                        struct bytes_list arguments, int64_t *ticket) {
+    const struct reply *reply = NULL;
+    const struct error *error =
+        redis_wait(redis_eval(shelf.redis, arena, &request_lua,
+                              BYTES_LIST(shelf_key(shelf, arena, "snapshot")), arguments),
+                   &reply);
+    if (ticket) {
+        *ticket = reply->integer;
+    }
+    return error ? error : agenda_mark(shelf.redis, arena, shelf.subject, MARK_URGENT);
+}
+
+const struct error *request_build(struct shelf shelf, struct arena *arena, enum request request,
+                                  int64_t *ticket) {
+    return send_request(shelf, arena,
+                        BYTES_LIST(BYTES("asked"), bytes_of_number(arena, request, 1)), ticket);
+}
+
+const struct error *request_new_base(struct shelf shelf, struct arena *arena, const char *complaint,
+                                     uint64_t base_id) {
+    return send_request(shelf, arena,
+                        BYTES_LIST(bytes_of(complaint), bytes_decimal(arena, base_id)), NULL);
+}
+
+uint64_t erasure_of(struct shelf shelf, struct bytes member) {
+    return bytes_hash(member, shelf.subject.incarnation);
+}
+
+const struct error *request_erasure(struct shelf shelf, struct arena *arena, struct bytes member) {
+    struct bytes erasure = bytes_of_number(arena, erasure_of(shelf, member), ERASURE_SIZE);
+    return send_request(shelf, arena, BYTES_LIST(BYTES("erasing"), erasure), NULL);
+}
+
+const struct error *request_hold(struct shelf shelf, struct arena *arena, uint64_t base_id,
+                                 int64_t until_ms) {
+    return redis_wait(redis_write(shelf.redis, arena, "ZADD", shelf_key(shelf, arena, "held"),
+                                  BYTES_LIST(bytes_decimal(arena, (uint64_t)until_ms),
+                                             bytes_decimal(arena, base_id))),
+                      NULL);
+}
