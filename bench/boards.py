@@ -12,8 +12,8 @@ PARTS = 5
 GRACE_SECONDS = 6
 
 
-def create(side: Side, refresh_interval: str) -> None:
-    flags = ["--operation", "add", "--refresh-interval", refresh_interval]
+def create(side: Side, refresh_interval: str, mode: str = "snapshot") -> None:
+    flags = ["--operation", "add", "--mode", mode, "--refresh-interval", refresh_interval]
     side.command_line("board", "create", "board", *flags)
 
 
@@ -33,9 +33,11 @@ def import_file(side: Side, path: Path) -> None:
     side.command_line("import", "scores", "board", str(path), "--no-snapshot")
 
 
-def prepare(bench: Bench, side: Side, members: int, refresh_interval: str = "1d") -> None:
+def prepare(
+    bench: Bench, side: Side, members: int, refresh_interval: str = "1d", mode: str = "snapshot"
+) -> None:
     """Leaves a scheduler running, and a snapshot built."""
-    create(side, refresh_interval)
+    create(side, refresh_interval, mode)
     for path in score_files(bench, members):
         import_file(side, path)
     side.start_scheduler()

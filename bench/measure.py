@@ -120,13 +120,14 @@ class Report:
             "|---|---|---|---|---|---|---|---|",
         ]
         self.others = ["| Measure | Rankfeed | Recipe | Ratio (target) |", "|---|---|---|---|"]
+        self.more: list[list[str]] = []
         self.bounds = ["| Measure | Figure | At most | Beside it |", "|---|---|---|---|"]
 
-    def add_cost(self, name: str, rounds: list[Round], targets: tuple[float, float]) -> None:
+    def add_cost(self, name: str, rounds: list[Round], targets: tuple[float | None, float]) -> None:
         def pair(figure: Callable[[Sample], float], form: str) -> str:
             return " / ".join(format(median(figure(r[i]) for r in rounds), form) for i in (0, 1))
 
-        def ratio(figure: Callable[[Sample], float], target: float) -> str:
+        def ratio(figure: Callable[[Sample], float], target: float | None) -> str:
             return verdict(median(figure(recipe) / figure(ours) for ours, recipe in rounds), target)
 
         cells = [
@@ -154,8 +155,13 @@ class Report:
         target = "" if most is None else f"{most:g}{unit}, {'met' if figure <= most else 'missed'}"
         self._add(self.bounds, [name, f"{figure:.2f}{unit}", target, note])
 
+    def add_table(self, heading: list[str], rows: list[list[str]]) -> None:
+        self.more.append(["| " + " | ".join(heading) + " |", "|---" * len(heading) + "|"])
+        for row in rows:
+            self._add(self.more[-1], row)
+
     def __str__(self) -> str:
-        tables = [self.costs, self.others, self.bounds]
+        tables = [self.costs, self.others, self.bounds, *self.more]
         return "\n\n".join("\n".join(table) for table in tables if len(table) > 2)
 
     @staticmethod

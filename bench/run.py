@@ -9,13 +9,19 @@ from pathlib import Path
 
 from feed import time_feed
 from growth import time_growth
+from live import time_live
 from measure import Bench, Report
+from methods import time_methods
 from ranking import time_ranking
+from rollup import time_rollup
 from sides import Lab
 from snapshots import time_snapshots
 
 PARTS = {
     "ranking": time_ranking,
+    "live": time_live,
+    "rollup": time_rollup,
+    "methods": time_methods,
     "snapshots": time_snapshots,
     "growth": time_growth,
     "feed": time_feed,

@@ -45,6 +45,7 @@ def time_stall(
     name: str,
     set_up: Callable[[], object],
     work: Callable[[], object],
+    rounds: int = 3,
 ) -> None:
     def read_p99_ms(during: Callable[[], object]) -> float:
         reading = Load("around", "ranking", members, 0)
@@ -56,7 +57,7 @@ def time_stall(
     side.redis(
         "CONFIG", "SET", "slowlog-log-slower-than", str(SLOWLOG_US), "slowlog-max-len", "9999"
     )
-    for _ in range(min(bench.rounds, 3)):
+    for _ in range(min(bench.rounds, rounds)):
         set_up()
         boards.warm(bench, side, members)
         quiet.append(read_p99_ms(lambda: time.sleep(max(QUIET_SECONDS * bench.scale, 0.1))))

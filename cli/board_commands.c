@@ -15,33 +15,58 @@ const struct error *create_board(struct cli *cli, Rankfeed__V1__Board *board) {
     return cli_call(cli, cli->arena, PEER_RANKING, &request.base, &response);
 }
 
+/* The sum of one board. The API can combine several, with weights. */
+static Rankfeed__V1__Rollup *rollup_of(struct arena *arena, const char *board_id,
+                                       int64_t last_periods) {
+    Rankfeed__V1__Rollup *rollup = message_new(arena, &rankfeed__v1__rollup__descriptor);
+    rollup->sources = ARENA_NEW(arena, Rankfeed__V1__RollupSource *, ++rollup->n_sources);
+    rollup->sources[0] = message_new(arena, &rankfeed__v1__rollup_source__descriptor);
+    rollup->sources[0]->board_id = message_string(board_id);
+    rollup->sources[0]->last_periods = (int32_t)last_periods;
+    return rollup;
+}
+
 const struct error *command_board_create(struct cli *cli) {
     /* In the order of the enums' values, from 1. */
     static const char *const operations[] = {"add", "best", "set", NULL};
     static const char *const orders[] = {"descending", "ascending", NULL};
-    static const char *const modes[] = {"snapshot", NULL};
-    int operation = -1;
-    int order = -1;
-    int subscore_order = -1;
-    int mode = 0;
-    int64_t decimals = 0;
-    int64_t refresh_ms = 0;
+    static const char *const modes[] = {"live", "snapshot", NULL};
+    static const char *const tie_rules[] = {"ordinal", "competition", "dense", NULL};
+    static const char *const periods[] = {"none", "hour", "day", "week", "month", "year", NULL};
+    struct {
+        int operation, order, subscore_order, mode, ties, period;
+        int64_t decimals, refresh_ms, last_periods;
+        const char *time_zone, *source;
+    } given = {.operation = -1, .subscore_order = -1, .mode = -1, .time_zone = ""};
     const struct flag flags[] = {
-        {"operation", "add|best|set", NULL, "What a submitted score does (required)",
-         .choice = &operation, .choices = operations},
-        {"mode", "MODE", "snapshot", "How the board is served", .choice = &mode, .choices = modes},
+        {"operation", "add|best|set", NULL,
+         "What a submitted score does (required, except on a rollup)", .choice = &given.operation,
+         .choices = operations},
+        {"mode", "live|snapshot", NULL, "snapshot is for millions of members (default: live)",
+         .choice = &given.mode, .choices = modes},
         {"order", "ORDER", "descending", "descending, or ascending if lower is better",
-         .choice = &order, .choices = orders},
+         .choice = &given.order, .choices = orders},
         {"subscore-order", "ORDER", NULL, "The same for subscores (default: as --order)",
-         .choice = &subscore_order, .choices = orders},
-        {"decimals", "COUNT", "0", "Digits after the point in a score", .number = &decimals,
+         .choice = &given.subscore_order, .choices = orders},
+        {"ties", "RULE", "ordinal", "ordinal 1,2,3,4; competition 1,2,2,4; dense 1,2,2,3",
+         .choice = &given.ties, .choices = tie_rules},
+        {"decimals", "COUNT", "0", "Digits after the point in a score", .number = &given.decimals,
          .max = LIMIT_DECIMALS},
-        {"refresh-interval", "DURATION", "10s", "How often snapshots are built",
-         .duration_ms = &refresh_ms, .min = 1, .max = 3650 * DAY_MS},
+        {"period", "PERIOD", "none", "none, hour, day, week, month or year",
+         .choice = &given.period, .choices = periods},
+        {"time-zone", "ZONE", NULL, "Required with a period: UTC, Asia/Seoul",
+         .text = &given.time_zone},
+        {"rollup-of", "BOARD", NULL, "Makes it the sum of that board's periods",
+         .text = &given.source},
+        {"last-periods", "COUNT", "0",
+         "Sums this many of them, rather than those in its own period",
+         .number = &given.last_periods, .max = LIMIT_ROLLUP_PERIODS},
+        {"refresh-interval", "DURATION", "10s", "How often snapshots are refreshed",
+         .duration_ms = &given.refresh_ms, .min = 1, .max = 3650 * DAY_MS},
         {0},
     };
     const struct error *error = cli_parse(cli, flags);
-    if (!error && operation < 0) {
+    if (!error && given.operation < 0 && !given.source) {
         cli->misused = true;
         error = error_new(cli->arena, REASON_INVALID_ARGUMENT,
                           "--operation is required: add, best or set");
@@ -51,12 +76,16 @@ const struct error *command_board_create(struct cli *cli) {
     }
     Rankfeed__V1__Board board = RANKFEED__V1__BOARD__INIT;
     board.id = cli->operands[0];
-    board.mode = RANKFEED__V1__MODE__MODE_SNAPSHOT;
-    board.operation = (Rankfeed__V1__Operation)(operation + 1);
-    board.order = (Rankfeed__V1__Order)(order + 1);
-    board.subscore_order = (Rankfeed__V1__Order)(subscore_order + 1);
-    board.decimals = (int32_t)decimals;
-    board.refresh_interval = message_duration(cli->arena, refresh_ms);
+    board.mode = (Rankfeed__V1__Mode)(given.mode + 1);
+    board.operation = (Rankfeed__V1__Operation)(given.operation + 1);
+    board.order = (Rankfeed__V1__Order)(given.order + 1);
+    board.subscore_order = (Rankfeed__V1__Order)(given.subscore_order + 1);
+    board.ties = (Rankfeed__V1__Ties)(given.ties + 1);
+    board.decimals = (int32_t)given.decimals;
+    board.period = (Rankfeed__V1__Period)(given.period + 1);
+    board.time_zone = message_string(given.time_zone);
+    board.rollup = given.source ? rollup_of(cli->arena, given.source, given.last_periods) : NULL;
+    board.refresh_interval = message_duration(cli->arena, given.refresh_ms);
     error = create_board(cli, &board);
     if (!error) {
         printf("Board %s is ready.\n", board.id);
@@ -81,6 +110,10 @@ const struct error *submit_score(struct cli *cli, const char *board_id, const ch
         return error;
     }
     printf("%s has %s", member_id, decimal_format(cli->arena, response->entry->score, decimals));
+    if (response->entry->hidden) {
+        puts(", and is hidden.");
+        return NULL;
+    }
     if (response->view) {
         printf(": rank %" PRId64 " of %" PRId64, response->entry->rank, response->view->total);
     }
@@ -121,18 +154,14 @@ static const struct error *print_entries(struct cli *cli, const char *board_id,
         *cell++ = g_strcmp0(entry->member_id, listing.viewer_id) == 0 ? "<" : "";
     }
     print_table("rlrl", cells, listing.count + 1);
-    if (listing.view->version == 0) {
-        puts("No snapshot yet: others appear after the board's next refresh.");
-    } else {
-        printf("%" PRId64 " members; snapshot %" PRId64 ".\n", listing.view->total,
-               listing.view->version);
-    }
+    puts(printable_view(cli->arena, listing.view));
     return NULL;
 }
 
 const struct error *show_top(struct cli *cli, const char *board_id, int64_t size) {
     Rankfeed__V1__ListEntriesRequest request = RANKFEED__V1__LIST_ENTRIES_REQUEST__INIT;
     request.board_id = message_string(board_id);
+    request.at = cli->at;
     request.page_size = (int32_t)size;
     const Rankfeed__V1__ListEntriesResponse *page = NULL;
     const struct error *error = cli_call(cli, cli->arena, PEER_RANKING, &request.base, &page);
@@ -147,6 +176,7 @@ const struct error *show_around(struct cli *cli, const char *board_id, const cha
     Rankfeed__V1__GetAroundRequest request = RANKFEED__V1__GET_AROUND_REQUEST__INIT;
     request.board_id = message_string(board_id);
     request.member_id = message_string(member_id);
+    request.at = cli->at;
     request.size = (int32_t)size;
     const Rankfeed__V1__GetAroundResponse *page = NULL;
     const struct error *error = cli_call(cli, cli->arena, PEER_RANKING, &request.base, &page);
@@ -160,6 +190,7 @@ static const struct error *parse_with_size(struct cli *cli, const char *usual, i
     const struct flag flags[] = {
         {"size", "ROWS", usual, "How many to show", .number = size, .min = 1,
          .max = LIMIT_ENTRIES_PAGE},
+        cli_at_flag(cli),
         {0},
     };
     return cli_parse(cli, flags);

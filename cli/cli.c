@@ -5,6 +5,23 @@
 
 #include "grpc/health/v1/health.pb-c.h"
 
+struct flag cli_at_flag(struct cli *cli) {
+    return (struct flag){"at", "TIME", NULL,
+                         "An instant in the period, as 2026-03-01T12:00:00Z (default: now)",
+                         .text = &cli->at_text};
+}
+
+static const struct error *parse_at(struct cli *cli) {
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(cli->at_text, NULL);
+    if (!time) {
+        return error_new(cli->arena, REASON_INVALID_ARGUMENT,
+                         "--at must be a time with its offset, such as 2026-03-01T12:00:00+09:00");
+    }
+    cli->at = message_timestamp(cli->arena, g_date_time_to_unix(time) * SECOND_MS +
+                                                g_date_time_get_microsecond(time) / 1000);
+    return NULL;
+}
+
 const struct error *cli_parse(struct cli *cli, const struct flag *flags) {
     const struct flag common[] = {
         {"ranking", "ADDRESS", RANKING_ADDRESS, "The ranking service",
@@ -19,6 +36,7 @@ const struct error *cli_parse(struct cli *cli, const struct flag *flags) {
     const struct error *error =
         flags_parse(cli->arena, cli->argv, &cli->usage,
                     (const struct flag *[]){flags, common, NULL}, &cli->operands);
+    error = error || !cli->at_text ? error : parse_at(cli);
     cli->misused = error != NULL;
     return error;
 }

@@ -24,10 +24,15 @@ struct cli {
     char **operands;
     const char *addresses[PEERS];
     int64_t timeout_ms;
+    const char *at_text;
+    Google__Protobuf__Timestamp *at; /* NULL unless --at was given. */
 
     struct rpc_client *clients[PEERS];
     bool misused;
 };
+
+/* For a command that works on one period. */
+struct flag cli_at_flag(struct cli *cli);
 
 /* Reads the command's own flags, and those that all commands have. */
 const struct error *cli_parse(struct cli *cli, const struct flag *flags);

@@ -65,6 +65,7 @@ const struct error *command_import_scores(struct cli *cli) {
         {"score-column", "NAME", "score", "The column of scores", .text = &import.columns[1]},
         {"no-snapshot", NULL, NULL, "Leave the scores to the board's next refresh",
          .on = &no_snapshot},
+        cli_at_flag(cli),
         {0},
     };
     const struct error *error = cli_parse(cli, flags);

@@ -1,6 +1,7 @@
 #include "cli/print.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <stdio.h>
 
 static int width_of(const char *text) {
@@ -46,4 +47,15 @@ const char *printable(struct arena *arena, struct bytes text) {
         }
     }
     return arena_printf(arena, "%s", safe->str);
+}
+
+const char *printable_view(struct arena *arena, const Rankfeed__V1__View *view) {
+    if (view->kind != RANKFEED__V1__VIEW_KIND__VIEW_KIND_SNAPSHOT) {
+        bool live = view->kind == RANKFEED__V1__VIEW_KIND__VIEW_KIND_LIVE;
+        return arena_printf(arena, "%" PRId64 " members; %s.", view->total,
+                            live ? "live" : "final");
+    }
+    return view->version == 0 ? "No snapshot yet: others appear after the board's next refresh."
+                              : arena_printf(arena, "%" PRId64 " members; snapshot %" PRId64 ".",
+                                             view->total, view->version);
 }

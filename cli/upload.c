@@ -120,6 +120,7 @@ static const struct error *send_scores(struct upload *upload, struct batch batch
         request.submissions[i] =
             message_new(batch.arena, &rankfeed__v1__submit_score_request__descriptor);
         request.submissions[i]->board_id = message_string(upload->board_id);
+        request.submissions[i]->event_time = upload->cli->at;
         request.submissions[i]->member_id = message_string(batch.rows[i].id.data);
         request.submissions[i]->score = batch.rows[i].score;
     }

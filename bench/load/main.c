@@ -7,6 +7,7 @@
 
 #include "rankfeed/v1/feed.pb-c.h"
 #include "rankfeed/v1/ranking.pb-c.h"
+#include "rankfeed/v1/recent.pb-c.h"
 #include "rankfeed/v1/snapshot.pb-c.h"
 
 #include <inttypes.h>
@@ -91,8 +92,16 @@ static const struct error *measure(struct run *run) {
     return run->error;
 }
 
+static const struct workload *find_workload(const struct workload *table, const char *name) {
+    while (table->name && strcmp(table->name, name) != 0) {
+        table++;
+    }
+    return table->name ? table : NULL;
+}
+
 static const struct error *prepare(struct run *run, char **argv) {
     int64_t seed = 0;
+    const char *board_id = NULL;
     const struct flag flags[] = {
         {"calls", "COUNT", "1", "How many", .number = &run->calls, .min = 1, .max = 100000000},
         {"in-flight", "COUNT", "64", "How many at once", .number = &run->in_flight, .min = 1,
@@ -101,6 +110,7 @@ static const struct error *prepare(struct run *run, char **argv) {
          .number = &run->rate, .max = 1000000},
         {"population", "COUNT", "100", "How many ids to choose from",
          .number = &run->load.population, .min = 100, .max = INT32_MAX},
+        {"board", "BOARD", "board", "Which one", .text = &board_id},
         {"seed", "NUMBER", "0", "For the choices", .number = &seed, .max = UINT32_MAX},
         {"await-deliveries", NULL, NULL, "Go on until no post is pending",
          .on = &run->await_deliveries},
@@ -113,17 +123,18 @@ static const struct error *prepare(struct run *run, char **argv) {
     if (error) {
         return error;
     }
-    for (run->workload = workloads; g_strcmp0(run->workload->name, operands[0]) != 0;
-         run->workload++) {
-        if (!run->workload->name) {
-            return error_new(run->arena, REASON_INVALID_ARGUMENT, "no such workload");
-        }
+    run->workload = find_workload(workloads, operands[0]);
+    run->workload = run->workload ? run->workload : find_workload(method_workloads, operands[0]);
+    if (!run->workload) {
+        return error_new(run->arena, REASON_INVALID_ARGUMENT, "no such workload");
     }
+    run->load.board_id = message_string(board_id);
     g_rand_set_seed(run->load.random, (guint32)seed);
     run->load.client = rpc_client_new(
         run->arena, operands[1],
         (const ProtobufCServiceDescriptor *[]){&rankfeed__v1__ranking_service__descriptor,
                                                &rankfeed__v1__snapshot_service__descriptor,
+                                               &rankfeed__v1__recent_service__descriptor,
                                                &rankfeed__v1__feed_service__descriptor, NULL});
     return NULL;
 }

@@ -7,7 +7,6 @@
 #include "rankfeed/v1/snapshot.pb-c.h"
 
 enum {
-    TIMEOUT_MS = 600000,
     AROUND_SIZE = 11,
     BATCH_SIZE = 100,
     FEED_PAGE_SIZE = 20,
@@ -18,15 +17,13 @@ enum {
 
 #define PROBE_GAP INT64_C(1000000)
 
-static char board_id[] = "board";
-
-static char *numbered(struct arena *arena, const char *prefix, int64_t number) {
+char *numbered(struct arena *arena, const char *prefix, int64_t number) {
     return message_string(
         bytes_join(arena, BYTES_LIST(bytes_of(prefix), bytes_decimal(arena, (uint64_t)number)))
             .data);
 }
 
-static char *random_id(struct load *load, struct arena *arena, const char *prefix) {
+char *random_id(struct load *load, struct arena *arena, const char *prefix) {
     return numbered(arena, prefix, g_rand_int_range(load->random, 0, (gint32)load->population));
 }
 
@@ -37,7 +34,7 @@ static char *batch_member(struct load *load, struct arena *arena, int64_t place)
                     "player:", place * share + g_rand_int_range(load->random, 0, (gint32)share));
 }
 
-static const struct error *expect(struct arena *arena, bool right, const char *what) {
+const struct error *expect(struct arena *arena, bool right, const char *what) {
     return right ? NULL : error_new(arena, REASON_INTERNAL, "wrong reply: expected %s", what);
 }
 
@@ -53,7 +50,7 @@ static bool in_order(Rankfeed__V1__Entry *const *entries, size_t count, bool adj
 
 static const struct error *get_around(struct load *load, struct arena *arena) {
     Rankfeed__V1__GetAroundRequest request = RANKFEED__V1__GET_AROUND_REQUEST__INIT;
-    request.board_id = board_id;
+    request.board_id = load->board_id;
     request.member_id = random_id(load, arena, "player:");
     request.size = AROUND_SIZE;
     const Rankfeed__V1__GetAroundResponse *reply = NULL;
@@ -74,7 +71,7 @@ static const struct error *get_around(struct load *load, struct arena *arena) {
 
 static const struct error *list_top(struct load *load, struct arena *arena) {
     Rankfeed__V1__ListEntriesRequest request = RANKFEED__V1__LIST_ENTRIES_REQUEST__INIT;
-    request.board_id = board_id;
+    request.board_id = load->board_id;
     request.page_size = BATCH_SIZE;
     const Rankfeed__V1__ListEntriesResponse *reply = NULL;
     const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
@@ -91,7 +88,7 @@ static const struct error *get_ranks(struct load *load, struct arena *arena) {
         members[i] = batch_member(load, arena, i);
     }
     Rankfeed__V1__GetRanksRequest request = RANKFEED__V1__GET_RANKS_REQUEST__INIT;
-    request.board_id = board_id;
+    request.board_id = load->board_id;
     request.member_ids = members;
     request.n_member_ids = BATCH_SIZE;
     const Rankfeed__V1__GetRanksResponse *reply = NULL;
@@ -107,7 +104,7 @@ static Rankfeed__V1__SubmitScoreRequest *random_submission(struct load *load, st
                                                            char *member_id) {
     Rankfeed__V1__SubmitScoreRequest *request =
         message_new(arena, &rankfeed__v1__submit_score_request__descriptor);
-    request->board_id = board_id;
+    request->board_id = load->board_id;
     request->member_id = member_id;
     request->score = g_rand_int_range(load->random, 1, 1000);
     return request;
@@ -151,7 +148,7 @@ static const struct error *submit_batch(struct load *load, struct arena *arena) 
 
 static const struct error *build(struct load *load, struct arena *arena) {
     Rankfeed__V1__BuildSnapshotRequest request = RANKFEED__V1__BUILD_SNAPSHOT_REQUEST__INIT;
-    request.board_id = board_id;
+    request.board_id = load->board_id;
     request.full = true;
     const Rankfeed__V1__BuildSnapshotResponse *reply = NULL;
     const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
@@ -168,7 +165,7 @@ static const struct error *await_visible(struct load *load, struct arena *arena)
     const struct error *error = rpc_invoke(load->client, arena, &write->base, TIMEOUT_MS, &written);
 
     Rankfeed__V1__ListEntriesRequest read = RANKFEED__V1__LIST_ENTRIES_REQUEST__INIT;
-    read.board_id = board_id;
+    read.board_id = load->board_id;
     read.page_size = 1;
     read.start_case = RANKFEED__V1__LIST_ENTRIES_REQUEST__START_START_SCORE;
     read.start_score = write->score + PROBE_GAP - 1;

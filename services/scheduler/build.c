@@ -27,7 +27,8 @@ struct build {
 
 static struct build build_new(struct draft *draft, struct arena *arena, struct row_filter filter) {
     return (struct build){.draft = draft,
-                          .arena = arena, .filter = filter,
+                          .arena = arena,
+                          .filter = filter,
                           .writer = writer_new(draft->base_id),
                           .unsent = g_byte_array_new(),
                           .in_flight = g_ptr_array_new()};
@@ -86,8 +87,9 @@ static const struct error *finish(struct build *build, const struct error *error
 
 static void encode_rows(void *context) {
     struct build *build = context;
-    size_t count = build->filter.pass ? build->filter.pass(build->filter.context, build->rows, build->row_count)
-                                      : build->row_count;
+    size_t count = build->filter.pass
+                       ? build->filter.pass(build->filter.context, build->rows, build->row_count)
+                       : build->row_count;
     writer_add(build->writer, build->unsent, build->rows, count);
 }
 
@@ -101,7 +103,8 @@ static void sort_and_encode(void *context) {
 }
 
 const struct error *build_from_source(struct draft *draft, struct arena *arena,
-                                      const struct source *source, size_t members, struct row_filter filter, Base *base) {
+                                      const struct source *source, size_t members,
+                                      struct row_filter filter, Base *base) {
     struct build build = build_new(draft, arena, filter);
     build.sorter = sorter_new(members);
     const struct error *error = members ? source_scan(source, arena, members, build.sorter) : NULL;

@@ -19,7 +19,8 @@ static void list_rows(GHashTable *by_member, struct arena *arena, struct changes
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, by_member);
     for (void *row = NULL; g_hash_table_iter_next(&iterator, NULL, &row);) {
-        changes->rows[changes->count++] = (struct live_row){*(struct row *)row, .exists = !row_is_absent(row)};
+        changes->rows[changes->count++] =
+            (struct live_row){*(struct row *)row, .exists = !row_is_absent(row)};
     }
 }
 

@@ -18,7 +18,8 @@ void edition_free(void *context) {
     g_free(edition);
 }
 
-const struct error *edition_mark(const struct edition *edition, struct arena *arena, enum mark mark) {
+const struct error *edition_mark(const struct edition *edition, struct arena *arena,
+                                 enum mark mark) {
     return agenda_mark(edition->workshop->redis, arena, edition->source.subject, mark);
 }
 
@@ -31,7 +32,8 @@ bool edition_handle_error(struct edition *edition, struct arena *arena, const st
     if (!error || error->reason == REASON_BUILD_SUPERSEDED || fiber_cancelled()) {
         return true;
     }
-    LOG(LOG_WARNING, "cannot refresh a board", "board", shelf.subject.board_id, "cause", error->message);
+    LOG(LOG_WARNING, "cannot refresh a board", "board", shelf.subject.board_id, "cause",
+        error->message);
     if (error->reason == REASON_PEER_UNAVAILABLE || error->reason == REASON_DEADLINE_EXCEEDED) {
         roster_step_aside(edition->workshop->roster);
     }

@@ -1,4 +1,5 @@
-/* What a scheduler remembers of one period of a board. All of it can be lost: the truth is in Redis. */
+/* What a scheduler remembers of one period of a board. All of it can be lost: the truth is in
+ * Redis. */
 #pragma once
 
 #include "scheduler/lanes.h"
@@ -32,7 +33,8 @@ struct edition *edition_new(struct workshop *workshop, struct subject subject);
 /* Stops its fold first. */
 void edition_free(void *edition);
 
-const struct error *edition_mark(const struct edition *edition, struct arena *arena, enum mark mark);
+const struct error *edition_mark(const struct edition *edition, struct arena *arena,
+                                 enum mark mark);
 
 /* Sees to the consequences of an error in work on this base: has a damaged one rebuilt, or logs
  * the error and fails the tickets up to `ticket`. Returns whether to try again at once. */

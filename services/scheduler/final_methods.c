@@ -10,25 +10,34 @@
 enum { USUAL_PAGE_SIZE = 100 };
 
 /* So that a job which runs just after midnight does not close the new day. */
-static const struct error *find_period(struct rpc_call *call, const char *board_id, Google__Protobuf__Timestamp *at,
-                                       struct source *source, struct situation *situation) {
+static const struct error *find_period(struct rpc_call *call, const char *board_id,
+                                       Google__Protobuf__Timestamp *at, struct source *source,
+                                       struct situation *situation) {
     const struct workshop *workshop = call->context;
-    const struct error *error = source_find(workshop->ranking, call->arena, board_id, at, false, source);
+    const struct error *error =
+        source_find(workshop->ranking, call->arena, board_id, at, false, source);
     if (!error && source->periodic && !at) {
-        return error_new(call->arena, REASON_INVALID_ARGUMENT, "at is required on a periodic board");
+        return error_new(call->arena, REASON_INVALID_ARGUMENT,
+                         "at is required on a periodic board");
     }
-    error = error ? error : situation_read((struct shelf){workshop->redis, source->subject}, call->arena, situation);
+    error = error ? error
+                  : situation_read((struct shelf){workshop->redis, source->subject}, call->arena,
+                                   situation);
     const Manifest *manifest = &situation->published.manifest;
-    if (!error && clock_wall_ms() >= (manifest_is_final(manifest) ? manifest->seal.expire_ms : source->expire_ms)) {
-        return error_new(call->arena, REASON_PERIOD_NOT_KEPT, "at is in a period that is past the board's retention");
+    if (!error && clock_wall_ms() >= (manifest_is_final(manifest) ? manifest->seal.expire_ms
+                                                                  : source->expire_ms)) {
+        return error_new(call->arena, REASON_PERIOD_NOT_KEPT,
+                         "at is in a period that is past the board's retention");
     }
     return error;
 }
 
-static const struct error *check_ended(struct arena *arena, const struct source *source, bool force) {
+static const struct error *check_ended(struct arena *arena, const struct source *source,
+                                       bool force) {
     int64_t now_ms = clock_wall_ms();
     if (!force && now_ms < source->cadence.end_time_ms) {
-        return error_new(arena, REASON_PERIOD_NOT_ENDED, "the period has not ended, so force is required");
+        return error_new(arena, REASON_PERIOD_NOT_ENDED,
+                         "the period has not ended, so force is required");
     }
     if (now_ms < source->sources_end_ms) {
         return error_new(arena, REASON_PERIOD_NOT_ENDED,
@@ -37,7 +46,8 @@ static const struct error *check_ended(struct arena *arena, const struct source 
     return NULL;
 }
 
-static const struct error *announce(struct rpc_call *call, const struct source *source, const Manifest *manifest) {
+static const struct error *announce(struct rpc_call *call, const struct source *source,
+                                    const Manifest *manifest) {
     const struct workshop *workshop = call->context;
     const struct error *error = register_add(workshop->redis, call->arena, source, manifest);
     return error_after_writing(call->arena, error ? error : fiber_sleep(LEASE_WAIT_MS));
@@ -56,10 +66,12 @@ const struct error *finalize_period(struct rpc_call *call) {
         error = find_period(call, request->board_id, request->at, &source, &situation);
         if (!error && !manifest_is_final(manifest)) {
             struct shelf shelf = {workshop->redis, source.subject};
-            error = situation.orders.closing ? NULL : check_ended(call->arena, &source, request->force);
+            error =
+                situation.orders.closing ? NULL : check_ended(call->arena, &source, request->force);
             error = error ? error
-                          : error_after_writing(call->arena, orders_await(shelf, call->arena, workshop->roster,
-                                                                          REQUEST_FINAL, manifest));
+                          : error_after_writing(call->arena,
+                                                orders_await(shelf, call->arena, workshop->roster,
+                                                             REQUEST_FINAL, manifest));
         }
     } while (error && error->reason == REASON_BUILD_SUPERSEDED);
     if (error) {
@@ -71,14 +83,15 @@ const struct error *finalize_period(struct rpc_call *call) {
 }
 
 /* It is done here rather than by the edition's own scheduler: the ledger keeps the two apart. */
-static const struct error *try_amend(struct rpc_call *call, struct arena *arena, const struct source *source,
-                                     struct situation *situation) {
+static const struct error *try_amend(struct rpc_call *call, struct arena *arena,
+                                     const struct source *source, struct situation *situation) {
     const Rankfeed__V1__AmendFinalRequest *request = call->request;
     struct workshop *workshop = call->context;
     const Manifest *manifest = &situation->published.manifest;
     if (!manifest_is_final(manifest)) {
         return situation->published.damaged ? snapshot_unreadable(arena)
-                                            : error_new(arena, REASON_PERIOD_NOT_FINAL, "at is in a period that is not final");
+                                            : error_new(arena, REASON_PERIOD_NOT_FINAL,
+                                                        "at is in a period that is not final");
     }
     struct bytes *members = ARENA_NEW(arena, struct bytes, request->n_disqualify_member_ids);
     for (size_t i = 0; i < request->n_disqualify_member_ids; i++) {
@@ -91,7 +104,8 @@ static const struct error *try_amend(struct rpc_call *call, struct arena *arena,
     const struct error *error = register_add(workshop->redis, arena, source, manifest);
     error = error ? error
                   : final_amend(edition, arena, situation,
-                                (struct bytes_list){members, request->n_disqualify_member_ids}, request->reason);
+                                (struct bytes_list){members, request->n_disqualify_member_ids},
+                                request->reason);
     if (error && error->reason == REASON_SNAPSHOT_UNREADABLE) {
         request_new_base(edition->mirror.shelf, arena, COMPLAINT_DAMAGED, manifest->base.id);
     }
@@ -105,16 +119,19 @@ const struct error *amend_final(struct rpc_call *call) {
         return error_new(call->arena, REASON_INVALID_ARGUMENT, "disqualify_member_ids is empty");
     }
     if (strlen(request->reason) > LIMIT_REASON_BYTES) {
-        return error_new(call->arena, REASON_INVALID_ARGUMENT, "reason is over %d bytes", LIMIT_REASON_BYTES);
+        return error_new(call->arena, REASON_INVALID_ARGUMENT, "reason is over %d bytes",
+                         LIMIT_REASON_BYTES);
     }
     struct source source;
     struct situation situation;
-    const struct error *error = check_ids(call->arena, "disqualify_member_ids", request->disqualify_member_ids,
-                                          request->n_disqualify_member_ids, LIMIT_NAMED_MEMBERS);
+    const struct error *error =
+        check_ids(call->arena, "disqualify_member_ids", request->disqualify_member_ids,
+                  request->n_disqualify_member_ids, LIMIT_NAMED_MEMBERS);
     for (bool again = !error; again; again = error && error->reason == REASON_BUILD_SUPERSEDED) {
         struct arena *attempt = arena_new();
         error = find_period(call, request->board_id, request->at, &source, &situation);
-        error = error ? error : error_copy(call->arena, try_amend(call, attempt, &source, &situation));
+        error =
+            error ? error : error_copy(call->arena, try_amend(call, attempt, &source, &situation));
         arena_free(attempt);
     }
     if (error) {
@@ -135,7 +152,8 @@ const struct error *list_finals(struct rpc_call *call) {
 
     size_t size = 0;
     PageToken token = {0};
-    const struct error *error = check_page_size(arena, request->page_size, USUAL_PAGE_SIZE, LIMIT_BOARDS_PAGE, &size);
+    const struct error *error =
+        check_page_size(arena, request->page_size, USUAL_PAGE_SIZE, LIMIT_BOARDS_PAGE, &size);
     error = error ? error : check_optional_id(arena, "board_id", request->board_id);
     error = error ? error : page_token_read(arena, scope, request->page_token, &token);
     struct register_page page = {.after = page_token_key(&token)};

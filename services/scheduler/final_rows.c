@@ -28,17 +28,18 @@ static void destroy(void *context) {
     g_checksum_free(rows->checksum);
 }
 
-struct final_rows *final_rows_new(struct arena *arena, const struct edition *edition, struct bytes erasing,
-                                  struct bytes_list disqualified) {
+struct final_rows *final_rows_new(struct arena *arena, const struct edition *edition,
+                                  struct bytes erasing, struct bytes_list disqualified) {
     struct final_rows *rows = ARENA_NEW(arena, struct final_rows, 1);
-    *rows = (struct final_rows){.stand_ins = arena_new(),
-                                .shelf = edition->mirror.shelf,
-                                .directions = edition->source.directions,
-                                .erasing = g_hash_table_new(g_int64_hash, g_int64_equal),
-                                .disqualified = g_hash_table_new(bytes_table_hash, bytes_table_equal),
-                                .ranker = ranker_from(edition->source.ties, 0, 1),
-                                .checksum = g_checksum_new(G_CHECKSUM_SHA256),
-                                .last_named.member = {rows->last_id, 0}};
+    *rows =
+        (struct final_rows){.stand_ins = arena_new(),
+                            .shelf = edition->mirror.shelf,
+                            .directions = edition->source.directions,
+                            .erasing = g_hash_table_new(g_int64_hash, g_int64_equal),
+                            .disqualified = g_hash_table_new(bytes_table_hash, bytes_table_equal),
+                            .ranker = ranker_from(edition->source.ties, 0, 1),
+                            .checksum = g_checksum_new(G_CHECKSUM_SHA256),
+                            .last_named.member = {rows->last_id, 0}};
     arena_defer(arena, destroy, rows);
     uint64_t *erasures = ARENA_NEW(arena, uint64_t, erasing.size / ERASURE_SIZE);
     for (size_t i = 0; i < erasing.size / ERASURE_SIZE; i++) {
@@ -63,8 +64,8 @@ static struct bytes stand_in(struct final_rows *rows, const struct row *row) {
     bool same_keys = memcmp(rows->last_named.keys, row->keys, sizeof row->keys) == 0;
     char suffix[1 + POSITION_SIZE] = {ERASED_MARK};
     bytes_put_number(suffix + 1, (uint64_t)rows->ranker.position, POSITION_SIZE);
-    return bytes_join(rows->stand_ins,
-                      BYTES_LIST(same_keys ? rows->last_named.member : BYTES(""), {suffix, sizeof suffix}));
+    return bytes_join(rows->stand_ins, BYTES_LIST(same_keys ? rows->last_named.member : BYTES(""),
+                                                  {suffix, sizeof suffix}));
 }
 
 static void remember(struct final_rows *rows, const struct row *row) {
@@ -87,7 +88,8 @@ static size_t pass(void *context, struct row *given, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         struct row row = given[i];
-        if (g_hash_table_size(rows->disqualified) > 0 && g_hash_table_contains(rows->disqualified, &row.member)) {
+        if (g_hash_table_size(rows->disqualified) > 0 &&
+            g_hash_table_contains(rows->disqualified, &row.member)) {
             continue;
         }
         if (is_erased(rows, row.member)) {

@@ -9,7 +9,8 @@
 struct final_rows;
 
 /* It is freed with `arena`. `erasing` is as in snapshot/requests.h. */
-struct final_rows *final_rows_new(struct arena *arena, const struct edition *edition, struct bytes erasing, struct bytes_list disqualified);
+struct final_rows *final_rows_new(struct arena *arena, const struct edition *edition,
+                                  struct bytes erasing, struct bytes_list disqualified);
 
 struct row_filter final_rows_filter(struct final_rows *rows);
 

@@ -24,15 +24,18 @@ static const struct error *finalize_source(void *context, struct arena *arena, s
 
 static const struct error *close_all(struct edition *edition, struct arena *arena) {
     struct sources sources = {.workshop = edition->workshop};
-    const struct error *error = source_close(&edition->source, arena, &sources.subjects, &sources.count);
-    return error ? error : group_for_each(arena, sources.count, SOURCES_AT_ONCE, finalize_source, &sources);
+    const struct error *error =
+        source_close(&edition->source, arena, &sources.subjects, &sources.count);
+    return error ? error
+                 : group_for_each(arena, sources.count, SOURCES_AT_ONCE, finalize_source, &sources);
 }
 
 /* Leaves the rebuild to be ended, with the checksum in its seal. */
-static const struct error *rank_scores(struct rebuild *rebuild, struct edition *edition, struct arena *arena,
-                                       struct published *current) {
+static const struct error *rank_scores(struct rebuild *rebuild, struct edition *edition,
+                                       struct arena *arena, struct published *current) {
     struct change_page present = {0};
-    const struct error *error = source_read_changes(&edition->source, arena, BYTES(""), false, &present);
+    const struct error *error =
+        source_read_changes(&edition->source, arena, BYTES(""), false, &present);
     error = error ? error : rebuild_begin(rebuild, edition, arena, current, present.members);
     if (error) {
         return error;
@@ -45,9 +48,12 @@ static const struct error *rank_scores(struct rebuild *rebuild, struct edition *
     return error;
 }
 
-const struct error *final_make(struct edition *edition, struct arena *arena, struct situation *situation) {
+const struct error *final_make(struct edition *edition, struct arena *arena,
+                               struct situation *situation) {
     const struct error *error =
-        situation->orders.closing ? NULL : request_build(edition->mirror.shelf, arena, REQUEST_FINAL, NULL);
+        situation->orders.closing
+            ? NULL
+            : request_build(edition->mirror.shelf, arena, REQUEST_FINAL, NULL);
     error = error ? error : close_all(edition, arena);
     if (error) {
         return error;
@@ -69,31 +75,35 @@ static void keep_seal(Manifest *manifest, const Seal *seal) {
     manifest->as_of_ms = seal->as_of_ms;
 }
 
-const struct error *final_repair(struct edition *edition, struct arena *arena, struct situation *situation,
-                                 const Seal *seal) {
+const struct error *final_repair(struct edition *edition, struct arena *arena,
+                                 struct situation *situation, const Seal *seal) {
     rebuild_report_damage(edition, arena);
     struct rebuild rebuild = {.arena = arena};
     const struct error *error = rank_scores(&rebuild, edition, arena, &situation->published);
-    if (!error && memcmp(rebuild.next.manifest.seal.checksum, seal->checksum, sizeof seal->checksum) != 0) {
-        error = error_new(arena, REASON_DAMAGED_DATA,
-                          "a final is damaged, and the scores no longer give it; restore Redis from a backup");
+    if (!error &&
+        memcmp(rebuild.next.manifest.seal.checksum, seal->checksum, sizeof seal->checksum) != 0) {
+        error = error_new(
+            arena, REASON_DAMAGED_DATA,
+            "a final is damaged, and the scores no longer give it; restore Redis from a backup");
     }
     keep_seal(&rebuild.next.manifest, seal);
     return rebuild_end(&rebuild, error);
 }
 
 /* Leaves the rebuild to be ended, with the same seal but for its checksum. */
-static const struct error *copy_final(struct rebuild *rebuild, struct edition *edition, struct arena *arena,
-                                      struct published *current, struct bytes_list disqualified) {
-    const struct error *error = rebuild_begin(rebuild, edition, arena, current, (size_t)current->manifest.rows);
+static const struct error *copy_final(struct rebuild *rebuild, struct edition *edition,
+                                      struct arena *arena, struct published *current,
+                                      struct bytes_list disqualified) {
+    const struct error *error =
+        rebuild_begin(rebuild, edition, arena, current, (size_t)current->manifest.rows);
     error = error ? error : mirror_load(&edition->mirror, arena, &current->manifest);
     if (error) {
         return error;
     }
     struct final_rows *rows = final_rows_new(arena, edition, current->erasing, disqualified);
     keep_seal(&rebuild->next.manifest, &current->manifest.seal);
-    error = build_from_list(&rebuild->draft, arena, mirror_open(&edition->mirror, arena), final_rows_filter(rows),
-                            &rebuild->next.manifest.base);
+    error = build_from_list(&rebuild->draft, arena, mirror_open(&edition->mirror, arena),
+                            final_rows_filter(rows), &rebuild->next.manifest.base);
     final_rows_seal(rows, &rebuild->next.manifest.seal);
     rebuild->next.erased = current->erasing.size;
     return error;
@@ -101,16 +111,20 @@ static const struct error *copy_final(struct rebuild *rebuild, struct edition *e
 
 int64_t final_scrub_ms(const struct published *published) {
     size_t waiting = published->erasing.size / ERASURE_SIZE;
-    return waiting == 0 ? NEVER_MS : waiting > MOST_WAITING_ERASURES ? 0 : rebuild_scrub_ms(&published->manifest);
+    return waiting == 0                      ? NEVER_MS
+           : waiting > MOST_WAITING_ERASURES ? 0
+                                             : rebuild_scrub_ms(&published->manifest);
 }
 
-const struct error *final_scrub(struct edition *edition, struct arena *arena, struct situation *situation) {
+const struct error *final_scrub(struct edition *edition, struct arena *arena,
+                                struct situation *situation) {
     struct rebuild rebuild;
-    return rebuild_end(&rebuild, copy_final(&rebuild, edition, arena, &situation->published, BYTES_NONE));
+    return rebuild_end(&rebuild,
+                       copy_final(&rebuild, edition, arena, &situation->published, BYTES_NONE));
 }
 
-static const struct error *has_any(struct edition *edition, struct arena *arena, const Manifest *manifest,
-                                   struct bytes_list members, bool *any) {
+static const struct error *has_any(struct edition *edition, struct arena *arena,
+                                   const Manifest *manifest, struct bytes_list members, bool *any) {
     struct placed_row *found = ARENA_NEW(arena, struct placed_row, members.count);
     for (size_t i = 0; i < members.count; i++) {
         found[i].row.member = members.items[i];
@@ -124,8 +138,9 @@ static const struct error *has_any(struct edition *edition, struct arena *arena,
     return error;
 }
 
-const struct error *final_amend(struct edition *edition, struct arena *arena, struct situation *situation,
-                                struct bytes_list members, const char *reason) {
+const struct error *final_amend(struct edition *edition, struct arena *arena,
+                                struct situation *situation, struct bytes_list members,
+                                const char *reason) {
     struct published *current = &situation->published;
     bool any = false;
     const struct error *error = has_any(edition, arena, &current->manifest, members, &any);

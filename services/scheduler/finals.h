@@ -11,15 +11,18 @@
 
 /* These update `situation->published`. */
 
-const struct error *final_make(struct edition *edition, struct arena *arena, struct situation *situation);
+const struct error *final_make(struct edition *edition, struct arena *arena,
+                               struct situation *situation);
 
 /* Builds a damaged one again from the scores, if they still give the sealed checksum. */
-const struct error *final_repair(struct edition *edition, struct arena *arena, struct situation *situation,
-                                 const Seal *seal);
+const struct error *final_repair(struct edition *edition, struct arena *arena,
+                                 struct situation *situation, const Seal *seal);
 
 /* When the erasures that are waiting are to be done, or NEVER_MS. */
 int64_t final_scrub_ms(const struct published *published);
-const struct error *final_scrub(struct edition *edition, struct arena *arena, struct situation *situation);
+const struct error *final_scrub(struct edition *edition, struct arena *arena,
+                                struct situation *situation);
 
-const struct error *final_amend(struct edition *edition, struct arena *arena, struct situation *situation,
-                                struct bytes_list members, const char *reason);
+const struct error *final_amend(struct edition *edition, struct arena *arena,
+                                struct situation *situation, struct bytes_list members,
+                                const char *reason);

@@ -74,7 +74,8 @@ const struct error *ledger_publish(struct shelf shelf, struct arena *arena,
                    bytes_decimal(arena, base_chunk_count(&manifest->base)),
                    bytes_decimal(arena, manifest->deltas.count),
                    microseconds(arena, reader_grace_ms), next->delta, next->cursor, next->witness,
-                   bytes_decimal(arena, (uint64_t)next->served), bytes_decimal(arena, next->erased)));
+                   bytes_decimal(arena, (uint64_t)next->served),
+                   bytes_decimal(arena, next->erased)));
     const struct error *error = await_consent(arena, command);
     if (!error) {
         *current = (struct published){.manifest = *manifest, .stored = stored};
@@ -83,11 +84,12 @@ const struct error *ledger_publish(struct shelf shelf, struct arena *arena,
 }
 
 const struct error *ledger_discard(struct shelf shelf, struct arena *arena) {
-    return redis_wait(redis_eval(shelf.redis, arena, &discard_lua,
-                                 BYTES_LIST(ledger_key(shelf, arena), shelf_key(shelf, arena, "snapshot"),
-                                            shelf_key(shelf, arena, "version"), shelf_key(shelf, arena, "held")),
-                                 BYTES_NONE),
-                      NULL);
+    return redis_wait(
+        redis_eval(shelf.redis, arena, &discard_lua,
+                   BYTES_LIST(ledger_key(shelf, arena), shelf_key(shelf, arena, "snapshot"),
+                              shelf_key(shelf, arena, "version"), shelf_key(shelf, arena, "held")),
+                   BYTES_NONE),
+        NULL);
 }
 
 static const struct error *remove_base(struct shelf shelf, struct arena *arena,
@@ -119,7 +121,8 @@ const struct error *ledger_sweep(struct shelf shelf, struct arena *arena, int64_
     const struct reply *reply = NULL;
     const struct error *error =
         redis_wait(redis_eval(shelf.redis, arena, &condemn_lua,
-                              BYTES_LIST(ledger_key(shelf, arena), shelf_key(shelf, arena, "held")), BYTES_NONE),
+                              BYTES_LIST(ledger_key(shelf, arena), shelf_key(shelf, arena, "held")),
+                              BYTES_NONE),
                    &reply);
     *next_in_ms = reply_at(reply, 0)->integer;
     for (size_t i = 1; !error && i < reply->count; i++) {

@@ -32,7 +32,7 @@ struct publication {
     struct bytes cursor;  /* Empty: as it was. */
     struct bytes witness; /* Goes with the cursor. */
     int64_t served;       /* The last ticket that it serves (orders.h). 0: as it was. */
-    size_t erased; /* How many bytes at the front of `erasing` it has seen to. */
+    size_t erased;        /* How many bytes at the front of `erasing` it has seen to. */
 };
 
 /* BUILD_SUPERSEDED unless the manifest is still `*current`, which it brings up to date. */

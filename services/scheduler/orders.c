@@ -29,15 +29,17 @@ static uint64_t base_id_in(const struct reply *field) {
     return field->text.size ? g_ascii_strtoull(field->text.data, NULL, 10) : 0;
 }
 
-static const struct error *orders_read(struct shelf shelf, struct arena *arena, struct orders *orders) {
+static const struct error *orders_read(struct shelf shelf, struct arena *arena,
+                                       struct orders *orders) {
     const struct reply *fields = NULL;
-    const struct error *error = redis_wait(
-        redis_read_shared(shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
-                          BYTES_LIST(BYTES("cursor"), BYTES("witness"), BYTES("asked"),
-                                     BYTES("full"), BYTES("served"), BYTES("failed"), BYTES("closing"),
-                                     BYTES(COMPLAINT_DAMAGED), BYTES(COMPLAINT_CROWDED),
-                                     BYTES("error"), BYTES("reason"), BYTES("error_time"))),
-        &fields);
+    const struct error *error =
+        redis_wait(redis_read_shared(
+                       shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
+                       BYTES_LIST(BYTES("cursor"), BYTES("witness"), BYTES("asked"), BYTES("full"),
+                                  BYTES("served"), BYTES("failed"), BYTES("closing"),
+                                  BYTES(COMPLAINT_DAMAGED), BYTES(COMPLAINT_CROWDED),
+                                  BYTES("error"), BYTES("reason"), BYTES("error_time"))),
+                   &fields);
     *orders = (struct orders){
         .cursor = reply_at(fields, FIELD_CURSOR)->text,
         .witness = reply_at(fields, FIELD_WITNESS)->text,
@@ -59,7 +61,8 @@ static const struct error *orders_read(struct shelf shelf, struct arena *arena, 
     return error;
 }
 
-const struct error *situation_read(struct shelf shelf, struct arena *arena, struct situation *situation) {
+const struct error *situation_read(struct shelf shelf, struct arena *arena,
+                                   struct situation *situation) {
     /* In this order: with a cursor that is newer than the manifest, publishing just fails. */
     const struct error *error = manifest_read(shelf, arena, &situation->published);
     return error ? error : orders_read(shelf, arena, &situation->orders);
@@ -73,7 +76,8 @@ struct ticket {
 };
 
 /* The manifest is read last, so that it is at least the one that served the ticket. */
-static const struct error *check_ticket(struct ticket *ticket, struct arena *arena, Manifest *manifest) {
+static const struct error *check_ticket(struct ticket *ticket, struct arena *arena,
+                                        Manifest *manifest) {
     struct orders orders;
     struct published published;
     const struct error *error = orders_read(ticket->shelf, arena, &orders);
@@ -82,7 +86,8 @@ static const struct error *check_ticket(struct ticket *ticket, struct arena *are
         return error;
     }
     *manifest = published.manifest;
-    ticket->served = manifest_is_final(manifest) || (ticket->request != REQUEST_FINAL && orders.served >= ticket->number);
+    ticket->served = manifest_is_final(manifest) ||
+                     (ticket->request != REQUEST_FINAL && orders.served >= ticket->number);
     if (!ticket->served && orders.asked < ticket->number) {
         return error_new(arena, REASON_BUILD_SUPERSEDED, "the request has been dropped");
     }

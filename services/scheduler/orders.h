@@ -31,7 +31,8 @@ struct situation {
     struct orders orders;
 };
 
-const struct error *situation_read(struct shelf shelf, struct arena *arena, struct situation *situation);
+const struct error *situation_read(struct shelf shelf, struct arena *arena,
+                                   struct situation *situation);
 
 static inline bool situation_is_damaged(const struct situation *situation) {
     uint64_t base_id = situation->published.manifest.base.id;

@@ -21,7 +21,8 @@ static bool take_step(struct patrol *patrol) {
     struct source *sources = NULL;
     size_t count = SUBJECTS_PER_STEP;
     const struct error *error =
-        source_list(patrol->workshop->ranking, arena, (struct bytes){patrol->last->str, patrol->last->len}, &sources, &count);
+        source_list(patrol->workshop->ranking, arena,
+                    (struct bytes){patrol->last->str, patrol->last->len}, &sources, &count);
     for (size_t i = 0; !error && i < count; i++) {
         struct bytes encoded = subject_encode(arena, sources[i].subject);
         g_string_append_len(g_string_truncate(patrol->last, 0), encoded.data, (gssize)encoded.size);

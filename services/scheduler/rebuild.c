@@ -17,8 +17,8 @@ static const struct error *check_still_current(const struct rebuild *rebuild) {
     return error;
 }
 
-const struct error *rebuild_begin(struct rebuild *rebuild, struct edition *edition, struct arena *arena,
-                                  struct published *current, size_t members) {
+const struct error *rebuild_begin(struct rebuild *rebuild, struct edition *edition,
+                                  struct arena *arena, struct published *current, size_t members) {
     *rebuild = (struct rebuild){edition, arena, current, .draft = draft_new(edition->mirror.shelf)};
     group_stop(&edition->fold);
     const struct error *error = lanes_enter(&edition->workshop->lanes, arena, members);
@@ -38,7 +38,8 @@ const struct error *rebuild_end(struct rebuild *rebuild, const struct error *err
     manifest->rows = manifest->base.rows;
     manifest->build_ms = manifest->base_build_ms = clock_steady_ms() - rebuild->began_ms;
     manifest->rebuild_time_ms = clock_wall_ms();
-    error = error ? error : ledger_publish(rebuild->draft.shelf, arena, rebuild->current, &rebuild->next);
+    error = error ? error
+                  : ledger_publish(rebuild->draft.shelf, arena, rebuild->current, &rebuild->next);
     if (!error) {
         LOG(LOG_DEBUG, "built a base", "board", rebuild->draft.shelf.subject.board_id, "members",
             bytes_decimal(arena, (uint64_t)manifest->rows).data);
@@ -53,11 +54,14 @@ const struct error *rebuild_end(struct rebuild *rebuild, const struct error *err
 }
 
 int64_t rebuild_scrub_ms(const Manifest *manifest) {
-    return manifest->rebuild_time_ms + MIN(SCRUB_PAUSE_IN_BUILDS * manifest->base_build_ms, longest_scrub_pause_ms);
+    return manifest->rebuild_time_ms +
+           MIN(SCRUB_PAUSE_IN_BUILDS * manifest->base_build_ms, longest_scrub_pause_ms);
 }
 
 void rebuild_report_damage(const struct edition *edition, struct arena *arena) {
     LOG(LOG_WARNING, "rebuilding a damaged snapshot", "board", edition->source.subject.board_id);
-    orders_record_error(edition->mirror.shelf, arena,
-                        error_new(arena, REASON_SNAPSHOT_UNREADABLE, "part of the snapshot was missing or damaged"), 0);
+    orders_record_error(
+        edition->mirror.shelf, arena,
+        error_new(arena, REASON_SNAPSHOT_UNREADABLE, "part of the snapshot was missing or damaged"),
+        0);
 }

@@ -17,8 +17,8 @@ struct rebuild {
 };
 
 /* Stops any fold, and waits for a lane, which it holds as long as `arena`. */
-const struct error *rebuild_begin(struct rebuild *rebuild, struct edition *edition, struct arena *arena,
-                                  struct published *current, size_t members);
+const struct error *rebuild_begin(struct rebuild *rebuild, struct edition *edition,
+                                  struct arena *arena, struct published *current, size_t members);
 
 /* Publishes it, or after an error gives it up. */
 const struct error *rebuild_end(struct rebuild *rebuild, const struct error *error);

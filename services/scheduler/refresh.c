@@ -19,7 +19,8 @@ int64_t refresh_due_ms(const struct edition *edition, const struct situation *si
     const Cadence *cadence = &edition->source.cadence;
     int64_t as_of_ms = manifest_as_of_ms(&situation->published.manifest, cadence);
     /* A time in the future is from a scheduler with a wrong clock. */
-    return cadence_next(cadence, MAX(as_of_ms > clock_wall_ms() ? 0 : as_of_ms, edition->settled_ms));
+    return cadence_next(cadence,
+                        MAX(as_of_ms > clock_wall_ms() ? 0 : as_of_ms, edition->settled_ms));
 }
 
 static bool is_asked_for(const struct situation *situation) {
@@ -71,7 +72,9 @@ static const struct error *add_delta(const struct refresh *refresh, struct arena
     struct mirror *mirror = &refresh->edition->mirror;
     struct edits edits = {0};
     const struct error *error = mirror_load(mirror, arena, &refresh->situation->published.manifest);
-    error = error ? error : splice_diff(arena, mirror_open(mirror, arena), refresh->edition->source.ties, rows, count, &edits);
+    error = error ? error
+                  : splice_diff(arena, mirror_open(mirror, arena), refresh->edition->source.ties,
+                                rows, count, &edits);
     if (!error && edits.removed.count + edits.added.count > 0) {
         next->delta = delta_encode(arena, &edits);
         next->manifest.deltas = deltas_with(next->manifest.deltas, next->delta);
@@ -121,7 +124,8 @@ static const struct error *scan(struct rebuild *rebuild) {
     const struct source *source = &rebuild->edition->source;
     struct change_page before = {0};
     struct change_page after = {0};
-    const struct error *error = source_read_changes(source, rebuild->arena, BYTES(""), true, &before);
+    const struct error *error =
+        source_read_changes(source, rebuild->arena, BYTES(""), true, &before);
     error = error ? error
                   : build_from_source(&rebuild->draft, rebuild->arena, source, before.members,
                                       (struct row_filter){0}, &rebuild->next.manifest.base);
@@ -135,13 +139,16 @@ static const struct error *build_in_full(const struct refresh *refresh) {
     struct edition *edition = refresh->edition;
     struct situation *situation = refresh->situation;
     struct change_page present;
-    const struct error *error = source_read_changes(&edition->source, refresh->arena, BYTES(""), false, &present);
-    bool is_blank = situation->published.manifest.version == 0 && !refresh_is_ordered(edition, situation);
+    const struct error *error =
+        source_read_changes(&edition->source, refresh->arena, BYTES(""), false, &present);
+    bool is_blank =
+        situation->published.manifest.version == 0 && !refresh_is_ordered(edition, situation);
     if (error || (is_blank && present.members == 0 && !present.holds_removed)) {
         return error;
     }
     struct rebuild rebuild;
-    error = rebuild_begin(&rebuild, edition, refresh->arena, &situation->published, present.members);
+    error =
+        rebuild_begin(&rebuild, edition, refresh->arena, &situation->published, present.members);
     if (!error && situation_is_damaged(situation)) {
         rebuild_report_damage(edition, refresh->arena);
     }
@@ -167,15 +174,16 @@ static const struct error *read_changes(const struct refresh *refresh, struct ch
                               fold_most_weight(&refresh->situation->published.manifest), changes);
 }
 
-const struct error *refresh(struct edition *edition, struct arena *arena, struct situation *situation,
-                            bool *done) {
+const struct error *refresh(struct edition *edition, struct arena *arena,
+                            struct situation *situation, bool *done) {
     const struct refresh refresh = {edition, arena, situation, clock_steady_ms()};
     const Manifest *manifest = &situation->published.manifest;
     struct changes changes = {.too_many = true};
     *done = true;
     if (manifest->version > 0 && !needs_full_build(edition, situation)) {
         const struct error *error = read_changes(&refresh, &changes);
-        if (error || (!changes.too_many && changes.count == 0 && !is_asked_for(situation) && (manifest->holds_removed || !changes.holds_removed))) {
+        if (error || (!changes.too_many && changes.count == 0 && !is_asked_for(situation) &&
+                      (manifest->holds_removed || !changes.holds_removed))) {
             return error;
         }
     }

@@ -11,5 +11,5 @@ int64_t refresh_due_ms(const struct edition *edition, const struct situation *si
 bool refresh_is_ordered(const struct edition *edition, const struct situation *situation);
 
 /* Updates `situation->published`. `done` is false if it has to wait for the fold to end. */
-const struct error *refresh(struct edition *edition, struct arena *arena, struct situation *situation,
-                            bool *done);
+const struct error *refresh(struct edition *edition, struct arena *arena,
+                            struct situation *situation, bool *done);

@@ -23,8 +23,8 @@ char *register_checksum(struct arena *arena, const Seal *seal) {
     return text;
 }
 
-const struct error *register_add(struct redis *redis, struct arena *arena, const struct source *source,
-                                 const Manifest *manifest) {
+const struct error *register_add(struct redis *redis, struct arena *arena,
+                                 const struct source *source, const Manifest *manifest) {
     const Seal *seal = &manifest->seal;
     Rankfeed__V1__Final final = RANKFEED__V1__FINAL__INIT;
     final.board_id = message_string(source->subject.board_id);
@@ -33,44 +33,49 @@ const struct error *register_add(struct redis *redis, struct arena *arena, const
     final.create_time = message_timestamp(arena, seal->time_ms);
     final.disqualified_count = seal->disqualified;
     final.reason = message_string(seal->reason);
-    struct bytes record = bytes_join(arena, BYTES_LIST(bytes_of_number(arena, (uint64_t)seal->version, VERSION_SIZE),
-                                                       record_encode(arena, Seal_fields, seal)));
-    return redis_wait(redis_eval(redis, arena, &add_final_lua,
-                                 BYTES_LIST(FINALS_KEY, agenda_finals_key(arena, source->subject.incarnation)),
-                                 BYTES_LIST(bytes_signed_decimal(arena, source->subject.period), record,
-                                            message_pack(arena, &final.base), bytes_decimal(arena, LIMIT_FINALS_LISTED))),
-                      NULL);
+    struct bytes record =
+        bytes_join(arena, BYTES_LIST(bytes_of_number(arena, (uint64_t)seal->version, VERSION_SIZE),
+                                     record_encode(arena, Seal_fields, seal)));
+    return redis_wait(
+        redis_eval(redis, arena, &add_final_lua,
+                   BYTES_LIST(FINALS_KEY, agenda_finals_key(arena, source->subject.incarnation)),
+                   BYTES_LIST(bytes_signed_decimal(arena, source->subject.period), record,
+                              message_pack(arena, &final.base),
+                              bytes_decimal(arena, LIMIT_FINALS_LISTED))),
+        NULL);
 }
 
-const struct error *register_last_seal(struct redis *redis, struct arena *arena, struct subject subject,
-                                       Seal *seal) {
+const struct error *register_last_seal(struct redis *redis, struct arena *arena,
+                                       struct subject subject, Seal *seal) {
     const struct reply *record = NULL;
     const struct error *error =
         redis_wait(redis_read(redis, arena, "HGET", agenda_finals_key(arena, subject.incarnation),
                               BYTES_LIST(bytes_signed_decimal(arena, subject.period))),
                    &record);
     *seal = (Seal){0};
-    if (record->text.size > VERSION_SIZE && !record_decode(bytes_after(record->text, VERSION_SIZE), Seal_fields, seal)) {
+    if (record->text.size > VERSION_SIZE &&
+        !record_decode(bytes_after(record->text, VERSION_SIZE), Seal_fields, seal)) {
         return error_new(arena, REASON_DAMAGED_DATA, "the record of a final is damaged");
     }
     return error;
 }
 
-const struct error *register_read(struct redis *redis, struct arena *arena, const char *board_id, size_t size,
-                                  struct register_page *page) {
+const struct error *register_read(struct redis *redis, struct arena *arena, const char *board_id,
+                                  size_t size, struct register_page *page) {
     size_t wanted = 1 + (*board_id ? MOST_LOOKED_AT : size);
-    struct bytes start = page->after.size ? bytes_join(arena, BYTES_LIST(BYTES("("), page->after)) : BYTES("-");
+    struct bytes start =
+        page->after.size ? bytes_join(arena, BYTES_LIST(BYTES("("), page->after)) : BYTES("-");
     const struct reply *entries = NULL;
-    const struct error *error =
-        redis_wait(redis_read(redis, arena, "XRANGE", FINALS_KEY,
-                              BYTES_LIST(start, BYTES("+"), BYTES("COUNT"), bytes_decimal(arena, wanted))),
-                   &entries);
+    const struct error *error = redis_wait(
+        redis_read(redis, arena, "XRANGE", FINALS_KEY,
+                   BYTES_LIST(start, BYTES("+"), BYTES("COUNT"), bytes_decimal(arena, wanted))),
+        &entries);
     page->finals = ARENA_NEW(arena, Rankfeed__V1__Final *, size);
     size_t next = 0;
     for (; next < MIN(entries->count, wanted - 1) && page->count < size; next++) {
         const struct reply *entry = &entries->items[next];
-        Rankfeed__V1__Final *final =
-            message_unpack(arena, &rankfeed__v1__final__descriptor, reply_at(reply_at(entry, 1), 1)->text);
+        Rankfeed__V1__Final *final = message_unpack(arena, &rankfeed__v1__final__descriptor,
+                                                    reply_at(reply_at(entry, 1), 1)->text);
         if (!final) {
             return error_new(arena, REASON_DAMAGED_DATA, "the list of finals is damaged");
         }

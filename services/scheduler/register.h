@@ -11,12 +11,12 @@
 #include "rankfeed/v1/snapshot.pb-c.h"
 
 /* Does nothing if this version is there. */
-const struct error *register_add(struct redis *redis, struct arena *arena, const struct source *source,
-                                 const Manifest *manifest);
+const struct error *register_add(struct redis *redis, struct arena *arena,
+                                 const struct source *source, const Manifest *manifest);
 
 /* Its version is 0 if there is none. */
-const struct error *register_last_seal(struct redis *redis, struct arena *arena, struct subject subject,
-                                       Seal *seal);
+const struct error *register_last_seal(struct redis *redis, struct arena *arena,
+                                       struct subject subject, Seal *seal);
 
 struct register_page {
     struct bytes after; /* Empty: from the first. It is moved past those that were looked at. */
@@ -26,8 +26,8 @@ struct register_page {
 };
 
 /* An empty `board_id` is all boards. With one, a page may be short though there are more. */
-const struct error *register_read(struct redis *redis, struct arena *arena, const char *board_id, size_t size,
-                                  struct register_page *page);
+const struct error *register_read(struct redis *redis, struct arena *arena, const char *board_id,
+                                  size_t size, struct register_page *page);
 
 /* As replies show it. */
 char *register_checksum(struct arena *arena, const Seal *seal);

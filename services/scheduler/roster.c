@@ -73,7 +73,8 @@ static void take_marks(struct roster *roster, struct arena *arena, const struct 
         struct subject subject;
         marked_us = (int64_t)g_ascii_strtod(marks->items[i + 1].text.data, NULL);
         int64_t marked_ms = clock_wall_ms() - (roster->time_us - marked_us) / 1000 - POLL_MS;
-        if (subject_decode(arena, bytes_after(entry, 1), &subject) && roster_is_mine(roster, subject)) {
+        if (subject_decode(arena, bytes_after(entry, 1), &subject) &&
+            roster_is_mine(roster, subject)) {
             listener.hear(listener.context, subject, (enum mark)entry.data[0],
                           marked_us < roster->news_us ? 0 : marked_ms);
         }
@@ -144,16 +145,19 @@ int64_t roster_time_us(const struct roster *roster) {
     return roster->time_us;
 }
 
-const struct error *roster_retire(struct roster *roster, struct arena *arena, struct subject subject,
-                                  struct retirement retirement, bool *active) {
-    struct bytes alarm = retirement.alarm_ms == NEVER_MS ? BYTES("") : bytes_signed_decimal(arena, retirement.alarm_ms);
+const struct error *roster_retire(struct roster *roster, struct arena *arena,
+                                  struct subject subject, struct retirement retirement,
+                                  bool *active) {
+    struct bytes alarm = retirement.alarm_ms == NEVER_MS
+                             ? BYTES("")
+                             : bytes_signed_decimal(arena, retirement.alarm_ms);
     const struct reply *left = NULL;
-    const struct error *error =
-        redis_wait(redis_eval(roster->redis, arena, &retire_lua, BYTES_LIST(AGENDA_KEY, ALARMS_KEY),
-                              BYTES_LIST(subject_encode(arena, subject),
-                                         bytes_decimal(arena, (uint64_t)retirement.active_until_us),
-                                         bytes_decimal(arena, (uint64_t)retirement.urgent_until_us), alarm)),
-                   &left);
+    const struct error *error = redis_wait(
+        redis_eval(roster->redis, arena, &retire_lua, BYTES_LIST(AGENDA_KEY, ALARMS_KEY),
+                   BYTES_LIST(subject_encode(arena, subject),
+                              bytes_decimal(arena, (uint64_t)retirement.active_until_us),
+                              bytes_decimal(arena, (uint64_t)retirement.urgent_until_us), alarm)),
+        &left);
     *active = left->integer == 1;
     return error;
 }

@@ -45,5 +45,6 @@ struct retirement {
 };
 
 /* `active` says whether that mark is left. */
-const struct error *roster_retire(struct roster *roster, struct arena *arena, struct subject subject,
-                                  struct retirement retirement, bool *active);
+const struct error *roster_retire(struct roster *roster, struct arena *arena,
+                                  struct subject subject, struct retirement retirement,
+                                  bool *active);

@@ -21,15 +21,19 @@ const struct error *build_snapshot(struct rpc_call *call) {
     Manifest manifest;
     const struct error *error = NULL;
     do {
-        error = source_find(workshop->ranking, arena, request->board_id, request->at, true, &source);
+        error =
+            source_find(workshop->ranking, arena, request->board_id, request->at, true, &source);
         struct shelf shelf = {workshop->redis, source.subject};
         struct published published = {0};
         error = error ? error : manifest_read(shelf, arena, &published);
         manifest = published.manifest;
         if (!error && !source.live && !manifest_is_final(&manifest)) {
-            error = clock_wall_ms() >= source.expire_ms
-                        ? error_new(arena, REASON_PERIOD_NOT_KEPT, "at is in a period that is past the board's retention")
-                        : orders_await(shelf, arena, workshop->roster, request->full ? REQUEST_FULL_BUILD : REQUEST_REFRESH, &manifest);
+            error =
+                clock_wall_ms() >= source.expire_ms
+                    ? error_new(arena, REASON_PERIOD_NOT_KEPT,
+                                "at is in a period that is past the board's retention")
+                    : orders_await(shelf, arena, workshop->roster,
+                                   request->full ? REQUEST_FULL_BUILD : REQUEST_REFRESH, &manifest);
         }
     } while (error && error->reason == REASON_BUILD_SUPERSEDED);
     if (!error && source.live && !manifest_is_final(&manifest)) {
@@ -43,7 +47,8 @@ static const struct error *describe_snapshot(struct redis *redis, struct arena *
                                              const struct source *source,
                                              Rankfeed__V1__Snapshot *snapshot) {
     struct situation situation;
-    const struct error *error = situation_read((struct shelf){redis, source->subject}, arena, &situation);
+    const struct error *error =
+        situation_read((struct shelf){redis, source->subject}, arena, &situation);
     if (error) {
         return error;
     }
@@ -86,13 +91,15 @@ static void describe_snapshots(void *context) {
     }
 }
 
-/* Fills `sources`, which has room for `*count`, with the snapshot boards' periods after a subject. */
-static const struct error *list_periods(struct rpc_client *ranking, struct arena *arena, struct bytes after,
-                                        struct source *sources, size_t *count) {
+/* Fills `sources`, which has room for `*count`, with the snapshot boards' periods after a subject.
+ */
+static const struct error *list_periods(struct rpc_client *ranking, struct arena *arena,
+                                        struct bytes after, struct source *sources, size_t *count) {
     size_t most = *count;
     const struct error *error = NULL;
     *count = 0;
-    for (size_t listed = LIMIT_BOARDS_PAGE; !error && *count < most && listed == LIMIT_BOARDS_PAGE;) {
+    for (size_t listed = LIMIT_BOARDS_PAGE;
+         !error && *count < most && listed == LIMIT_BOARDS_PAGE;) {
         struct source *page = NULL;
         error = source_list(ranking, arena, after, &page, &listed);
         for (size_t i = 0; !error && i < listed && *count < most; i++) {
@@ -118,7 +125,9 @@ const struct error *list_snapshots(struct rpc_call *call) {
     error = error ? error : page_token_read(arena, scope, request->page_token, &token);
     size_t count = size + 1;
     struct listing listing = {call, .sources = ARENA_NEW(arena, struct source, count)};
-    error = error ? error : list_periods(workshop->ranking, arena, page_token_key(&token), listing.sources, &count);
+    error = error ? error
+                  : list_periods(workshop->ranking, arena, page_token_key(&token), listing.sources,
+                                 &count);
     if (error) {
         return error;
     }

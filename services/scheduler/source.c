@@ -16,9 +16,10 @@ enum {
 };
 
 struct rpc_client *source_connect(struct arena *arena, const char *ranking_address) {
-    return rpc_client_new(arena, ranking_address,
-                          (const ProtobufCServiceDescriptor *[]){
-                              &rankfeed__internal__v1__source_service__descriptor, &rankfeed__v1__ranking_service__descriptor, NULL});
+    return rpc_client_new(
+        arena, ranking_address,
+        (const ProtobufCServiceDescriptor *[]){&rankfeed__internal__v1__source_service__descriptor,
+                                               &rankfeed__v1__ranking_service__descriptor, NULL});
 }
 
 static ProtobufCBinaryData name_of(const struct source *source, struct arena *arena) {
@@ -31,14 +32,17 @@ static const struct error *unreadable_answer(struct arena *arena) {
 
 static const struct error *take_description(struct source *source, struct arena *arena,
                                             const Rankfeed__Internal__V1__Source *described) {
-    if (!described || !record_decode(bytes_of_field(described->cadence), Cadence_fields, &source->cadence) ||
-        (!source->subject.board_id && !subject_decode(arena, bytes_of_field(described->subject), &source->subject))) {
+    if (!described ||
+        !record_decode(bytes_of_field(described->cadence), Cadence_fields, &source->cadence) ||
+        (!source->subject.board_id &&
+         !subject_decode(arena, bytes_of_field(described->subject), &source->subject))) {
         return unreadable_answer(arena);
     }
     source->fate = (enum fate)described->fate;
     source->live = described->live;
     source->periodic = described->periodic;
-    source->directions = (struct directions){described->score_ascending, described->subscore_ascending};
+    source->directions =
+        (struct directions){described->score_ascending, described->subscore_ascending};
     source->ties = (enum ties)described->ties;
     source->recipe = described->recipe;
     source->finalize_ms = described->finalize_ms;
@@ -47,9 +51,11 @@ static const struct error *take_description(struct source *source, struct arena 
     return NULL;
 }
 
-const struct error *source_find(struct rpc_client *ranking, struct arena *arena, const char *board_id,
-                                Google__Protobuf__Timestamp *at, bool enroll, struct source *source) {
-    Rankfeed__Internal__V1__FindSourceRequest request = RANKFEED__INTERNAL__V1__FIND_SOURCE_REQUEST__INIT;
+const struct error *source_find(struct rpc_client *ranking, struct arena *arena,
+                                const char *board_id, Google__Protobuf__Timestamp *at, bool enroll,
+                                struct source *source) {
+    Rankfeed__Internal__V1__FindSourceRequest request =
+        RANKFEED__INTERNAL__V1__FIND_SOURCE_REQUEST__INIT;
     request.board_id = message_string(board_id);
     request.at = at;
     request.enroll = enroll;
@@ -65,7 +71,8 @@ const struct error *source_live_view(const struct source *source, struct arena *
     request.board_id = message_string(source->subject.board_id);
     request.at = at;
     const Rankfeed__V1__CountEntriesResponse *response = NULL;
-    const struct error *error = rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
+    const struct error *error =
+        rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     *view = error ? NULL : response->view;
     return error;
 }
@@ -117,7 +124,8 @@ struct scan {
 
 static const struct error *scan_slice(void *context, struct arena *arena, size_t slice) {
     const struct scan *scan = context;
-    Rankfeed__Internal__V1__ScanSourceRequest request = RANKFEED__INTERNAL__V1__SCAN_SOURCE_REQUEST__INIT;
+    Rankfeed__Internal__V1__ScanSourceRequest request =
+        RANKFEED__INTERNAL__V1__SCAN_SOURCE_REQUEST__INIT;
     request.subject = name_of(scan->source, arena);
     request.recipe = scan->source->recipe;
     request.bits = scan->bits;
@@ -125,7 +133,8 @@ static const struct error *scan_slice(void *context, struct arena *arena, size_t
     const Rankfeed__Internal__V1__ScanSourceResponse *response = NULL;
     struct row *rows = NULL;
     size_t count = 0;
-    const struct error *error = rpc_invoke(scan->source->ranking, arena, &request.base, TIMEOUT_MS, &response);
+    const struct error *error =
+        rpc_invoke(scan->source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     error = error ? error : unpack_rows(arena, response->rows, &rows, &count);
     if (!error) {
         sorter_add(scan->sorter, rows, count);
@@ -166,10 +175,12 @@ const struct error *source_read_changes(const struct source *source, struct aren
 
 const struct error *source_close(const struct source *source, struct arena *arena,
                                  struct subject **subjects, size_t *count) {
-    Rankfeed__Internal__V1__CloseSourceRequest request = RANKFEED__INTERNAL__V1__CLOSE_SOURCE_REQUEST__INIT;
+    Rankfeed__Internal__V1__CloseSourceRequest request =
+        RANKFEED__INTERNAL__V1__CLOSE_SOURCE_REQUEST__INIT;
     request.subject = name_of(source, arena);
     const Rankfeed__Internal__V1__CloseSourceResponse *response = NULL;
-    const struct error *error = rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
+    const struct error *error =
+        rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     *count = error ? 0 : response->n_sources;
     *subjects = ARENA_NEW(arena, struct subject, *count);
     for (size_t i = 0; i < *count; i++) {
@@ -181,7 +192,8 @@ const struct error *source_close(const struct source *source, struct arena *aren
 }
 
 const struct error *source_purge(const struct source *source, struct arena *arena, bool *held) {
-    Rankfeed__Internal__V1__PurgeSourceRequest request = RANKFEED__INTERNAL__V1__PURGE_SOURCE_REQUEST__INIT;
+    Rankfeed__Internal__V1__PurgeSourceRequest request =
+        RANKFEED__INTERNAL__V1__PURGE_SOURCE_REQUEST__INIT;
     request.subject = name_of(source, arena);
     const struct error *error = NULL;
     do {
@@ -194,16 +206,21 @@ const struct error *source_purge(const struct source *source, struct arena *aren
 }
 
 const struct error *source_forget(const struct source *source, struct arena *arena) {
-    Rankfeed__Internal__V1__ForgetSourceRequest request = RANKFEED__INTERNAL__V1__FORGET_SOURCE_REQUEST__INIT;
+    Rankfeed__Internal__V1__ForgetSourceRequest request =
+        RANKFEED__INTERNAL__V1__FORGET_SOURCE_REQUEST__INIT;
     request.subject = name_of(source, arena);
-    return rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &(const ProtobufCMessage *){NULL});
+    return rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS,
+                      &(const ProtobufCMessage *){NULL});
 }
 
-const struct error *source_tend(const struct source *source, struct arena *arena, int64_t *next_ms) {
-    Rankfeed__Internal__V1__TendBoardRequest request = RANKFEED__INTERNAL__V1__TEND_BOARD_REQUEST__INIT;
+const struct error *source_tend(const struct source *source, struct arena *arena,
+                                int64_t *next_ms) {
+    Rankfeed__Internal__V1__TendBoardRequest request =
+        RANKFEED__INTERNAL__V1__TEND_BOARD_REQUEST__INIT;
     request.subject = name_of(source, arena);
     const Rankfeed__Internal__V1__TendBoardResponse *response = NULL;
-    const struct error *error = rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
+    const struct error *error =
+        rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     *next_ms = error ? 0 : response->next_ms;
     return error;
 }

@@ -35,8 +35,9 @@ struct source {
 struct rpc_client *source_connect(struct arena *arena, const char *ranking_address);
 
 /* For a request's `board_id` and `at`. */
-const struct error *source_find(struct rpc_client *ranking, struct arena *arena, const char *board_id,
-                                Google__Protobuf__Timestamp *at, bool enroll, struct source *source);
+const struct error *source_find(struct rpc_client *ranking, struct arena *arena,
+                                const char *board_id, Google__Protobuf__Timestamp *at, bool enroll,
+                                struct source *source);
 
 const struct error *source_live_view(const struct source *source, struct arena *arena,
                                      Google__Protobuf__Timestamp *at, Rankfeed__V1__View **view);

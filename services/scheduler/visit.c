@@ -75,7 +75,8 @@ static const struct error *keep_final(struct visit *visit, Seal seal) {
     struct situation *situation = &visit->situation;
     const struct error *error = NULL;
     if (!situation->published.damaged) {
-        error = register_add(edition->workshop->redis, visit->arena, &edition->source, &situation->published.manifest);
+        error = register_add(edition->workshop->redis, visit->arena, &edition->source,
+                             &situation->published.manifest);
     }
     if (!error && is_time(visit, seal.expire_ms)) {
         error = purge(visit);
@@ -86,7 +87,9 @@ static const struct error *keep_final(struct visit *visit, Seal seal) {
     if (situation_is_damaged(situation)) {
         return final_repair(edition, visit->arena, situation, &seal);
     }
-    return is_time(visit, final_scrub_ms(&situation->published)) ? final_scrub(edition, visit->arena, situation) : NULL;
+    return is_time(visit, final_scrub_ms(&situation->published))
+               ? final_scrub(edition, visit->arena, situation)
+               : NULL;
 }
 
 static const struct error *keep(struct visit *visit) {
@@ -99,7 +102,8 @@ static const struct error *keep(struct visit *visit) {
         error = register_last_seal(edition->workshop->redis, visit->arena, source->subject, &seal);
     }
     if (!error && seal.version == 0 &&
-        (situation->orders.closing || is_time(visit, MAX(source->finalize_ms, source->sources_end_ms)))) {
+        (situation->orders.closing ||
+         is_time(visit, MAX(source->finalize_ms, source->sources_end_ms)))) {
         error = final_make(edition, visit->arena, situation);
         seal = situation->published.manifest.seal;
     }
@@ -127,7 +131,8 @@ static const struct error *work(struct visit *visit) {
         return visit->situation.published.manifest.version > 0 ? NULL : discard(visit);
     }
     error = keep(visit);
-    const struct error *sweep_error = ledger_sweep(edition->mirror.shelf, visit->arena, &visit->sweep_in_ms);
+    const struct error *sweep_error =
+        ledger_sweep(edition->mirror.shelf, visit->arena, &visit->sweep_in_ms);
     return error ? error : sweep_error;
 }
 
@@ -135,12 +140,13 @@ static const struct error *retire_marks(struct visit *visit, struct outlook *out
     struct edition *edition = visit->edition;
     bool at_rest = visit->caught_up && visit->sweep_in_ms < 0 && group_size(&edition->fold) == 0;
     int64_t vouched_us = MAX(visit->began_us - MARK_LEASE_MS * INT64_C(1000), 0);
-    struct retirement retirement = {
-        .active_until_us = visit->gone ? visit->began_us : at_rest ? vouched_us : 0,
-        .urgent_until_us = visit->waits_for_fold ? 0 : visit->began_us,
-        .alarm_ms = visit->gone ? NEVER_MS : visit->alarm_ms};
-    return roster_retire(edition->workshop->roster, visit->arena, edition->source.subject, retirement,
-                         &outlook->active);
+    struct retirement retirement = {.active_until_us = visit->gone ? visit->began_us
+                                                       : at_rest   ? vouched_us
+                                                                   : 0,
+                                    .urgent_until_us = visit->waits_for_fold ? 0 : visit->began_us,
+                                    .alarm_ms = visit->gone ? NEVER_MS : visit->alarm_ms};
+    return roster_retire(edition->workshop->roster, visit->arena, edition->source.subject,
+                         retirement, &outlook->active);
 }
 
 static int64_t next_visit_ms(const struct visit *visit, bool active) {
@@ -149,22 +155,24 @@ static int64_t next_visit_ms(const struct visit *visit, bool active) {
                       !manifest_is_final(&visit->situation.published.manifest);
     int64_t now_ms = clock_wall_ms();
     int64_t next_ms = visit->waits_for_fold || (active && visit->gone) ? now_ms + SECOND_MS
-                      : !active             ? NEVER_MS
-                      : on_cadence          ? refresh_due_ms(visit->edition, &visit->situation)
-                                            : now_ms + MARK_LEASE_MS;
+                      : !active                                        ? NEVER_MS
+                      : on_cadence ? refresh_due_ms(visit->edition, &visit->situation)
+                                   : now_ms + MARK_LEASE_MS;
     return visit->sweep_in_ms < 0 ? next_ms : MIN(next_ms, now_ms + visit->sweep_in_ms);
 }
 
 struct outlook visit(struct edition *edition) {
-    struct visit visit = {edition, arena_new(), roster_time_us(edition->workshop->roster),
-                          .caught_up = true, .alarm_ms = NEVER_MS, .sweep_in_ms = -1};
+    struct visit visit = {
+        edition,           arena_new(),          roster_time_us(edition->workshop->roster),
+        .caught_up = true, .alarm_ms = NEVER_MS, .sweep_in_ms = -1};
     struct outlook outlook = {0};
     const struct error *error = edition->source.subject.period == WHOLE_BOARD
                                     ? source_tend(&edition->source, visit.arena, &visit.alarm_ms)
                                     : work(&visit);
     error = error ? error : retire_marks(&visit, &outlook);
     if (error) {
-        bool harmless = edition_handle_error(edition, visit.arena, error, visit.situation.published.manifest.base.id,
+        bool harmless = edition_handle_error(edition, visit.arena, error,
+                                             visit.situation.published.manifest.base.id,
                                              visit.situation.orders.asked);
         outlook = (struct outlook){.failed = !harmless,
                                    .outage = error->code == CODE_UNAVAILABLE,

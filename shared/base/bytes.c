@@ -60,6 +60,7 @@ struct bytes bytes_of_number(struct arena *arena, uint64_t number, size_t width)
 }
 
 struct bytes bytes_signed_decimal(struct arena *arena, int64_t number) {
-    return number >= 0 ? bytes_decimal(arena, (uint64_t)number)
-                       : bytes_join(arena, BYTES_LIST(BYTES("-"), bytes_decimal(arena, -(uint64_t)number)));
+    return number >= 0
+               ? bytes_decimal(arena, (uint64_t)number)
+               : bytes_join(arena, BYTES_LIST(BYTES("-"), bytes_decimal(arena, -(uint64_t)number)));
 }

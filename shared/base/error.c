@@ -51,6 +51,7 @@ enum reason error_reason_named(const char *name, enum reason otherwise) {
 
 const struct error *error_after_writing(struct arena *arena, const struct error *error) {
     return error && error->code == CODE_UNAVAILABLE
-               ? error_new(arena, REASON_OUTCOME_UNKNOWN, "it may be partly done: %s", error->message)
+               ? error_new(arena, REASON_OUTCOME_UNKNOWN, "it may be partly done: %s",
+                           error->message)
                : error;
 }

@@ -32,8 +32,8 @@ enum code {
     X(DEADLINE_EXCEEDED, CODE_DEADLINE_EXCEEDED)                                                   \
     X(BOARD_NOT_FOUND, CODE_NOT_FOUND)                                                             \
     X(MEMBER_NOT_RANKED, CODE_NOT_FOUND)                                                           \
-    X(GROUP_NOT_FOUND, CODE_NOT_FOUND) \
-    X(PERIOD_NOT_KEPT, CODE_NOT_FOUND) \
+    X(GROUP_NOT_FOUND, CODE_NOT_FOUND)                                                             \
+    X(PERIOD_NOT_KEPT, CODE_NOT_FOUND)                                                             \
     X(SERVICE_NOT_FOUND, CODE_NOT_FOUND)                                                           \
     X(BOARD_EXISTS, CODE_ALREADY_EXISTS)                                                           \
     X(LIMIT_REACHED, CODE_RESOURCE_EXHAUSTED)                                                      \
@@ -41,12 +41,12 @@ enum code {
     X(STORAGE_FULL, CODE_RESOURCE_EXHAUSTED)                                                       \
     X(STORAGE_REFUSED, CODE_FAILED_PRECONDITION)                                                   \
     X(VERSION_NOT_PUBLISHED, CODE_FAILED_PRECONDITION)                                             \
-    X(PERIOD_CLOSED, CODE_FAILED_PRECONDITION) \
-    X(PERIOD_NOT_ENDED, CODE_FAILED_PRECONDITION) \
-    X(PERIOD_NOT_FINAL, CODE_FAILED_PRECONDITION) \
-    X(ROLLUP_NOT_WRITABLE, CODE_FAILED_PRECONDITION) \
-    X(ROLLUP_NEEDS_SOURCE, CODE_FAILED_PRECONDITION) \
-    X(VERSION_GONE, CODE_ABORTED) \
+    X(PERIOD_CLOSED, CODE_FAILED_PRECONDITION)                                                     \
+    X(PERIOD_NOT_ENDED, CODE_FAILED_PRECONDITION)                                                  \
+    X(PERIOD_NOT_FINAL, CODE_FAILED_PRECONDITION)                                                  \
+    X(ROLLUP_NOT_WRITABLE, CODE_FAILED_PRECONDITION)                                               \
+    X(ROLLUP_NEEDS_SOURCE, CODE_FAILED_PRECONDITION)                                               \
+    X(VERSION_GONE, CODE_ABORTED)                                                                  \
     X(BUILD_SUPERSEDED, CODE_ABORTED)                                                              \
     X(OUTSIDE_EVENT, CODE_OUT_OF_RANGE)                                                            \
     X(SCORE_OVERFLOW, CODE_OUT_OF_RANGE)                                                           \

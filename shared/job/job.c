@@ -49,7 +49,8 @@ static struct redis_command *send_checkpoint(struct job_runner *runner, struct a
     struct job_keys keys = job_keys(arena, runner->kind, held->job.shard);
     held->renewed_ms = clock_steady_ms();
     return redis_eval(runner->redis, arena, &checkpoint_lua, BYTES_LIST(keys.jobs, keys.leases),
-                      BYTES_LIST(held->job.id, bytes_of_number(arena, held->job.cursor, CURSOR_SIZE),
+                      BYTES_LIST(held->job.id,
+                                 bytes_of_number(arena, held->job.cursor, CURSOR_SIZE),
                                  runner->holder, bytes_decimal(arena, finished)));
 }
 

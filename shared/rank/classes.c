@@ -64,7 +64,8 @@ const struct error *classes_diff(struct arena *arena, const struct list *list,
 
 struct class_edits classes_compose(struct arena *arena, struct class_edits first,
                                    struct class_edits second) {
-    struct class_edits both = {arena_alloc(arena, (first.count + second.count) * sizeof *both.at), 0};
+    struct class_edits both = {arena_alloc(arena, (first.count + second.count) * sizeof *both.at),
+                               0};
     for (size_t i = 0, j = 0; i < first.count || j < second.count;) {
         int order = i == first.count    ? 1
                     : j == second.count ? -1

@@ -141,6 +141,7 @@ const struct list *overlay_open(struct arena *arena, const struct list *under,
     }
     int64_t total = under->total - (int64_t)edits->removed.count + (int64_t)edits->added.count;
     struct overlay *overlay = arena_alloc(arena, sizeof *overlay);
-    *overlay = (struct overlay){{total, overlay_find, overlay_place, overlay_count_classes, overlay_read}, under, edits};
+    *overlay = (struct overlay){
+        {total, overlay_find, overlay_place, overlay_count_classes, overlay_read}, under, edits};
     return &overlay->list;
 }

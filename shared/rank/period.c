@@ -96,9 +96,9 @@ struct period period_labelled(const struct calendar *calendar, int64_t label) {
     if (calendar->kind == PERIOD_HOUR) {
         return hour_at(calendar->zone, label);
     }
-    return (struct period){
-        label, first_instant_of(calendar->zone, label) * SECOND_MS,
-        first_instant_of(calendar->zone, label_of(calendar, label, 1)) * SECOND_MS};
+    return (struct period){label, first_instant_of(calendar->zone, label) * SECOND_MS,
+                           first_instant_of(calendar->zone, label_of(calendar, label, 1)) *
+                               SECOND_MS};
 }
 
 struct period period_at(const struct calendar *calendar, int64_t ms) {

@@ -25,7 +25,8 @@ static const struct error *read_window(const struct question *question, struct a
     } else if (question->anchor == ANCHOR_VIEWER) {
         anchor.position = question->named[0].position;
     }
-    answer->window = error ? (struct window){0} : question_window(question, list->total, anchor.position);
+    answer->window =
+        error ? (struct window){0} : question_window(question, list->total, anchor.position);
     size_t count = answer->window.count;
     answer->rows = arena_alloc(arena, count * sizeof *answer->rows);
     return count == 0 ? error : list->read(list, arena, answer->window.first, answer->rows, count);

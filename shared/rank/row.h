@@ -42,7 +42,8 @@ static inline int row_compare(const struct row *a, const struct row *b) {
 }
 
 static inline bool rows_tie(const struct row *a, const struct row *b) {
-    return a->keys[ROW_SCORE] == b->keys[ROW_SCORE] && a->keys[ROW_SUBSCORE] == b->keys[ROW_SUBSCORE];
+    return a->keys[ROW_SCORE] == b->keys[ROW_SCORE] &&
+           a->keys[ROW_SUBSCORE] == b->keys[ROW_SUBSCORE];
 }
 
 /* Bounds before and after the rows that tie with this one. No row has either time. */

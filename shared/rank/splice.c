@@ -52,8 +52,8 @@ static const struct error *diff_classes(struct arena *arena, const struct list *
     return classes_diff(arena, list, moves, move_count, &edits->classes);
 }
 
-const struct error *splice_diff(struct arena *arena, const struct list *list, enum ties ties, struct live_row *live,
-                                size_t count, struct edits *edits) {
+const struct error *splice_diff(struct arena *arena, const struct list *list, enum ties ties,
+                                struct live_row *live, size_t count, struct edits *edits) {
     struct placed_row *listed = arena_alloc(arena, count * sizeof *listed);
     for (size_t i = 0; i < count; i++) {
         listed[i].row.member = live[i].row.member;
@@ -84,11 +84,12 @@ const struct error *splice_diff(struct arena *arena, const struct list *list, en
             live[i].position = (int64_t)positions_unmarked(&edits->added, kept);
         }
     }
-    return error || ties != TIES_DENSE ? error : diff_classes(arena, list, live, listed, count, edits);
+    return error || ties != TIES_DENSE ? error
+                                       : diff_classes(arena, list, live, listed, count, edits);
 }
 
-const struct error *splice_open(struct arena *arena, const struct list *list, enum ties ties, struct live_row *live,
-                                size_t count, const struct list **result) {
+const struct error *splice_open(struct arena *arena, const struct list *list, enum ties ties,
+                                struct live_row *live, size_t count, const struct list **result) {
     struct edits *edits = arena_alloc(arena, sizeof *edits);
     const struct error *error = splice_diff(arena, list, ties, live, count, edits);
     if (!error) {

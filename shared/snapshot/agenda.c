@@ -3,7 +3,8 @@
 #include "mark.lua.h"
 
 struct bytes agenda_entry(struct arena *arena, struct subject subject, enum mark mark) {
-    return bytes_join(arena, BYTES_LIST(bytes_of_number(arena, mark, 1), subject_encode(arena, subject)));
+    return bytes_join(arena,
+                      BYTES_LIST(bytes_of_number(arena, mark, 1), subject_encode(arena, subject)));
 }
 
 const struct error *agenda_mark(struct redis *redis, struct arena *arena, struct subject subject,
@@ -14,5 +15,6 @@ const struct error *agenda_mark(struct redis *redis, struct arena *arena, struct
 }
 
 struct bytes agenda_finals_key(struct arena *arena, uint64_t incarnation) {
-    return bytes_join(arena, BYTES_LIST(BYTES("{boards}final:"), bytes_decimal(arena, incarnation)));
+    return bytes_join(arena,
+                      BYTES_LIST(BYTES("{boards}final:"), bytes_decimal(arena, incarnation)));
 }

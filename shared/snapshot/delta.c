@@ -27,7 +27,8 @@ static void encode_classes(GByteArray *out, struct class_edits classes) {
 }
 
 static struct class_edits decode_classes(const struct table *table, struct arena *arena) {
-    struct class_edits classes = {arena_alloc(arena, table->count * sizeof *classes.at), table->count};
+    struct class_edits classes = {arena_alloc(arena, table->count * sizeof *classes.at),
+                                  table->count};
     for (size_t i = 0; i < table->count; i++) {
         classes.at[i] = (struct class_edit){table_get(table, i, 0), table_get(table, i, 1),
                                             (int64_t)(table_get(table, i, 2) - GAIN_BIAS)};
@@ -55,7 +56,8 @@ bool delta_decode(struct bytes encoded, struct arena *arena, struct arena *row_a
     struct table classes;
     struct bucket rows;
     if (!table_open(&encoded, 1, &removed) || !table_open(&encoded, 1, &added) ||
-        !table_open(&encoded, CLASS_COLUMNS, &classes) || !bucket_open(encoded, &rows) || bucket_count(&rows) != added.count) {
+        !table_open(&encoded, CLASS_COLUMNS, &classes) || !bucket_open(encoded, &rows) ||
+        bucket_count(&rows) != added.count) {
         return false;
     }
     *edits = edits_new(arena, removed.count, added.count);

@@ -8,8 +8,10 @@
 enum { CHECKSUM_SIZE = 8 };
 
 struct bytes shelf_key(struct shelf shelf, struct arena *arena, const char *name) {
-    return bytes_join(arena, BYTES_LIST(BYTES("{"), bytes_decimal(arena, shelf.subject.incarnation), BYTES(":"), bytes_signed_decimal(arena, shelf.subject.period),
-                                        BYTES("}"), bytes_of(name)));
+    return bytes_join(arena,
+                      BYTES_LIST(BYTES("{"), bytes_decimal(arena, shelf.subject.incarnation),
+                                 BYTES(":"), bytes_signed_decimal(arena, shelf.subject.period),
+                                 BYTES("}"), bytes_of(name)));
 }
 
 struct bytes shelf_delta_key(struct shelf shelf, struct arena *arena, uint64_t base_id,
@@ -41,7 +43,8 @@ static struct redis_command *ask_for_manifest(struct shelf shelf, struct arena *
 static const struct error *take_manifest(struct redis_command *asked, struct published *published) {
     const struct reply *fields = NULL;
     const struct error *error = redis_wait(asked, &fields);
-    *published = (struct published){.stored = reply_at(fields, 0)->text, .erasing = reply_at(fields, 2)->text};
+    *published = (struct published){.stored = reply_at(fields, 0)->text,
+                                    .erasing = reply_at(fields, 2)->text};
     unpack(published->stored, Manifest_fields, &published->manifest);
     unpack(reply_at(fields, 1)->text, Base_fields, &published->upcoming);
     return error;
@@ -75,11 +78,13 @@ Rankfeed__V1__View *manifest_view(struct arena *arena, const Manifest *manifest,
                             : RANKFEED__V1__VIEW_KIND__VIEW_KIND_LIVE;
     view->total = total;
     view->version = manifest ? manifest->version : 0;
-    view->as_of_time = manifest ? message_timestamp(arena, manifest_as_of_ms(manifest, cadence)) : NULL;
+    view->as_of_time =
+        manifest ? message_timestamp(arena, manifest_as_of_ms(manifest, cadence)) : NULL;
     if (manifest && !final) {
         view->next_refresh_time = message_timestamp(arena, cadence_next(cadence, clock_wall_ms()));
     }
     view->period_start_time = message_bound(arena, cadence->start_time_ms);
-    view->period_end_time = message_bound(arena, final ? manifest->seal.end_time_ms : cadence->end_time_ms);
+    view->period_end_time =
+        message_bound(arena, final ? manifest->seal.end_time_ms : cadence->end_time_ms);
     return view;
 }

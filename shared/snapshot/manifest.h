@@ -18,7 +18,8 @@
 enum {
     /* A replica serves a manifest or a definition for at most this long after asking for it. */
     MANIFEST_LEASE_MS = 100,
-    /* So after this long every replica has a change. The timer's clock is coarser than a lease's. */
+    /* So after this long every replica has a change. The timer's clock is coarser than a lease's.
+     */
     LEASE_WAIT_MS = MANIFEST_LEASE_MS + 10,
 };
 

@@ -62,7 +62,8 @@ const struct error *mirror_open_earlier(const struct mirror *mirror, struct aren
     Manifest earlier = {.base = mirror->manifest.base, .deltas = deltas};
     struct chain *chain = NULL;
     *list = open_base(mirror, arena);
-    const struct error *error = chain_load(mirror->cache, mirror->shelf, arena, &earlier, NULL, &chain);
+    const struct error *error =
+        chain_load(mirror->cache, mirror->shelf, arena, &earlier, NULL, &chain);
     if (!error && chain) {
         *list = overlay_open(arena, *list, &chain->edits);
     }

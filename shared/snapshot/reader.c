@@ -217,6 +217,7 @@ static const struct error *reader_read(const struct list *list, struct arena *ar
 
 const struct list *reader_open(struct arena *arena, struct blocks *blocks) {
     struct reader *reader = arena_alloc(arena, sizeof *reader);
-    *reader = (struct reader){{blocks->base.rows, reader_find, reader_place, reader_count_classes, reader_read}, blocks};
+    *reader = (struct reader){
+        {blocks->base.rows, reader_find, reader_place, reader_count_classes, reader_read}, blocks};
     return &reader->list;
 }

@@ -21,6 +21,5 @@ bool subject_decode(struct arena *arena, struct bytes encoded, struct subject *s
     subject->incarnation = bytes_get_number(encoded.data, NUMBER_SIZE);
     subject->period = (int64_t)bytes_get_number(encoded.data + NUMBER_SIZE, NUMBER_SIZE);
     subject->board_id = bytes_copy(arena, bytes_after(encoded, NUMBERS_SIZE)).data;
-    return subject->period == WHOLE_BOARD ||
-           subject_is_label(subject->period);
+    return subject->period == WHOLE_BOARD || subject_is_label(subject->period);
 }

@@ -66,7 +66,9 @@ static void write_bucket(struct writer *writer, GByteArray *out, const struct ro
     size_t start = out->len;
     bucket_encode(out, rows, count);
     const struct row *before =
-        writer->last_rows->len ? &g_array_index(writer->last_rows, struct row, writer->last_rows->len - 1) : NULL;
+        writer->last_rows->len
+            ? &g_array_index(writer->last_rows, struct row, writer->last_rows->len - 1)
+            : NULL;
     for (size_t i = 0; i < count; before = &rows[i++]) {
         writer->classes += !before || !rows_tie(before, &rows[i]);
     }

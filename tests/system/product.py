@@ -89,7 +89,9 @@ class Board:
         return self.ranking.SubmitScore(board_id=self.id, member_id=member, score=score, **fields)
 
     def load(self, scores, **fields):
-        submissions = [dict(board_id=self.id, member_id=m, score=s, **fields) for m, s in scores.items()]
+        submissions = [
+            dict(board_id=self.id, member_id=m, score=s, **fields) for m, s in scores.items()
+        ]
         for first in range(0, len(submissions), 1000):
             batch = submissions[first : first + 1000]
             reply = self.ranking.BatchSubmitScores(submissions=batch, skip_ranks=True)

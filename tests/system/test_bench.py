@@ -10,4 +10,12 @@ def test_the_benchmark_runs_and_both_sides_answer_rightly():
     command = [sys.executable, ROOT / "bench/run.py", BUILD / "bin", *flags]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
     assert done.returncode == 0, done.stderr
-    assert sum(line.startswith("| ") for line in done.stdout.splitlines()) == 3 + 9 + 5 + 13
+    for row in (
+        "just before a fold",
+        "Live board",
+        "Rollup of",
+        "EraseMember",
+        "idle boards",
+        "GetFeed",
+    ):
+        assert any(line.startswith("| ") and row in line for line in done.stdout.splitlines())

@@ -205,3 +205,29 @@ def test_snapshots_are_built_and_listed(own_board):
     assert listed() == [own_board.id, "2", "2", "1"]
     output("build", own_board.id, "--full")
     assert listed() == [own_board.id, "2", "3", "0"]
+
+
+def test_a_week_is_rolled_up_from_imported_days(stack):
+    days, week = unique("days"), unique("week")
+
+    def run(*words, stdin=None):
+        return command_line(*words, stdin=stdin, ranking=stack.ranking, scheduler=stack.scheduler)
+
+    run("board", "create", days, "--operation=add", "--period=day", "--time-zone=Asia/Seoul")
+    run(
+        "board",
+        "create",
+        week,
+        "--rollup-of",
+        days,
+        "--period=week",
+        "--time-zone=Asia/Seoul",
+        "--ties=dense",
+    )
+    for day in (14, 15, 16):
+        when = f"--at=2022-08-{day}T00:00:00+09:00"
+        run("import", "scores", days, "-", when, stdin="member,score\na,2\nb,2\n")
+    assert run("top", days, when).stdout.endswith("2 members; live.\n")
+    run("snapshot", "build", week, when)
+    assert run("top", week, when).stdout.split()[3:9] == ["1", "a", "4", "1", "b", "4"]
+    assert run("top", week, "--at=2022-08-16").returncode == 2

@@ -71,7 +71,9 @@ def test_nothing_changes_a_final(either_board):
 
 def test_periods_that_ended_while_the_scheduler_was_down_are_finalized(lab, store, mode):
     ranking = lab.server("ranking", store)
-    board = Board(ranking, None, mode=mode, period="PERIOD_HOUR", time_zone="UTC", finalize_after={})
+    board = Board(
+        ranking, None, mode=mode, period="PERIOD_HOUR", time_zone="UTC", finalize_after={}
+    )
     hour = int(time.time()) // 3600
     for past in (hour - 2, hour - 1):
         board.submit("a", past, event_time=at(past * 3600_000))
@@ -110,12 +112,20 @@ def test_an_amendment_is_a_new_version_and_is_listed_once(stack, either_board):
     token = stack.scheduler.ListFinals(board_id=board.id).resume_token
     amended = concurrently(lambda _: board.amend("cheater", "ghost", reason="aimbot"), range(4))
     assert {(a.view.version, a.view.total) for a in amended} == {(first.view.version + 1, 3)}
-    assert amended[0].checksum != first.checksum and board.finalize().checksum == amended[0].checksum
+    assert (
+        amended[0].checksum != first.checksum and board.finalize().checksum == amended[0].checksum
+    )
     for ranking in stack.rankings:
-        assert rows(ranking.ListEntries(board_id=board.id).entries) == [(1, "a", 5), (1, "b", 5), (3, "c", 1)]
+        assert rows(ranking.ListEntries(board_id=board.id).entries) == [
+            (1, "a", 5),
+            (1, "b", 5),
+            (3, "c", 1),
+        ]
     assert board.ranks("cheater").missing_member_ids == ["cheater"]
     news = stack.scheduler.ListFinals(board_id=board.id, page_token=token)
-    assert [(f.view, f.reason, f.disqualified_count) for f in news.finals] == [(amended[0].view, "aimbot", 1)]
+    assert [(f.view, f.reason, f.disqualified_count) for f in news.finals] == [
+        (amended[0].view, "aimbot", 1)
+    ]
     assert not stack.scheduler.ListFinals(board_id=board.id, page_token=news.resume_token).finals
     page = stack.scheduler.ListFinals(board_id=board.id, page_size=1)
     assert (page.finals[0].checksum, bool(page.next_page_token)) == (first.checksum, True)
@@ -128,7 +138,9 @@ def test_a_damaged_final_is_rebuilt_the_same(store, own_board, lost):
     store.client.delete(*store.keys(lost))
     with refused(Code.UNAVAILABLE):
         own_board.page()
-    eventually(lambda: not own_board.ranking.start("ListEntries", board_id=own_board.id).exception())
+    eventually(
+        lambda: not own_board.ranking.start("ListEntries", board_id=own_board.id).exception()
+    )
     assert own_board.page().view == final.view and len(own_board.finals()) == 1
 
 
@@ -156,7 +168,9 @@ def test_many_old_finals_cost_a_replica_nothing_until_they_are_read(lab, store, 
     board.ranking = lab.server("ranking", store, "--snapshot-cache-mb", 1)
     assert store.calls("getrange") == reads
     for day in days:
-        assert rows(board.ranks("m0", at=day, require_final=True).entries) == [(500, "m0", day["seconds"])]
+        assert rows(board.ranks("m0", at=day, require_final=True).entries) == [
+            (500, "m0", day["seconds"])
+        ]
 
 
 def traces(store, text):
@@ -170,7 +184,9 @@ def traces(store, text):
         b"stream": store.client.xrange,
         b"none": lambda key: b"",
     }
-    return [key for key in store.keys("*") if text in repr((key, read[store.client.type(key)](key)))]
+    return [
+        key for key in store.keys("*") if text in repr((key, read[store.client.type(key)](key)))
+    ]
 
 
 def test_an_erased_id_leaves_redis(lab, store):
@@ -180,7 +196,9 @@ def test_an_erased_id_leaves_redis(lab, store):
     week = Board(ranking, scheduler, rollup=rollup_of(*sources), **WEEKLY)
     busy = Board(ranking, scheduler, refresh_interval=OFTEN)
     for board, day in itertools.product(sources, (DAY, on("2022-08-22T00:00Z"), None)):
-        board.load({"1st": 5, who: 5, "Last": 5}, event_time=day, metadata=b"data", request_id=str(day))
+        board.load(
+            {"1st": 5, who: 5, "Last": 5}, event_time=day, metadata=b"data", request_id=str(day)
+        )
         board.submit(who, 0, event_time=day, metadata=b"forget-me too")
         board.build(at=day)
     final = week.finalize(at=DAY)
@@ -197,11 +215,22 @@ def test_an_erased_id_leaves_redis(lab, store):
 
     ranking.EraseMember(member_id=who)
     for board in (*sources, week):
-        assert board.ranks(who).missing_member_ids == board.ranks(who, at=DAY).missing_member_ids == [who]
-    assert ranking.GetGroup(group_id="g").member_ids == ["1st"] and not ranking.ListRecent(user_id=who).items
+        assert (
+            board.ranks(who).missing_member_ids
+            == board.ranks(who, at=DAY).missing_member_ids
+            == [who]
+        )
+    assert (
+        ranking.GetGroup(group_id="g").member_ids == ["1st"]
+        and not ranking.ListRecent(user_id=who).items
+    )
     for _ in ("at once", "after the rewrite"):
         entries = sources[0].everything(1, at=DAY, with_metadata=True)
-        assert [(e.rank, e.member_id, e.metadata) for e in entries] == [(1, "1st", b"data"), (2, "", b""), (3, "Last", b"data")]
+        assert [(e.rank, e.member_id, e.metadata) for e in entries] == [
+            (1, "1st", b"data"),
+            (2, "", b""),
+            (3, "Last", b"data"),
+        ]
         eventually(lambda: not traces(store, "forget-me"))
     assert week.finalize(at=DAY) == final and week.page().view.total == 2
 

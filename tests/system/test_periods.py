@@ -25,8 +25,20 @@ def bounds(board, instant):
         ("HOUR", "America/New_York", "2019-11-03T06:30Z", "2019-11-03T06:00Z", "2019-11-03T07:00Z"),
         ("DAY", "America/Santiago", "2024-09-08T12:00Z", "2024-09-08T04:00Z", "2024-09-09T03:00Z"),
         ("DAY", "America/Havana", "2024-11-03T05:30Z", "2024-11-03T04:00Z", "2024-11-04T05:00Z"),
-        ("DAY", "Australia/Lord_Howe", "2024-04-07T00:00Z", "2024-04-06T13:00Z", "2024-04-07T13:30Z"),
-        ("HOUR", "Australia/Lord_Howe", "2024-04-06T15:10Z", "2024-04-06T15:00Z", "2024-04-06T15:30Z"),
+        (
+            "DAY",
+            "Australia/Lord_Howe",
+            "2024-04-07T00:00Z",
+            "2024-04-06T13:00Z",
+            "2024-04-07T13:30Z",
+        ),
+        (
+            "HOUR",
+            "Australia/Lord_Howe",
+            "2024-04-06T15:10Z",
+            "2024-04-06T15:00Z",
+            "2024-04-06T15:30Z",
+        ),
         ("HOUR", "Asia/Kathmandu", "2024-01-01T00:00Z", "2023-12-31T23:15Z", "2024-01-01T00:15Z"),
         ("DAY", "Pacific/Apia", "2011-12-30T09:00Z", "2011-12-29T10:00Z", "2011-12-30T10:00Z"),
         ("YEAR", "UTC", "1969-06-01T00:00Z", "1969-01-01T00:00Z", "1970-01-01T00:00Z"),
@@ -37,7 +49,10 @@ def test_a_period_follows_the_local_clock(either_board, period, zone, inside, st
     board = either_board(period=f"PERIOD_{period}", time_zone=zone)
     for instant in (ms_at(inside), ms_at(start), ms_at(end) - 1):
         assert bounds(board, instant) == (ms_at(start), ms_at(end))
-    assert (bounds(board, ms_at(start) - 1)[1], bounds(board, ms_at(end))[0]) == (ms_at(start), ms_at(end))
+    assert (bounds(board, ms_at(start) - 1)[1], bounds(board, ms_at(end))[0]) == (
+        ms_at(start),
+        ms_at(end),
+    )
 
 
 @pytest.mark.parametrize("zone", ["America/St_Johns", "America/Sao_Paulo", "Africa/Casablanca"])
@@ -46,18 +61,28 @@ def test_days_and_weeks_agree_with_pythons_zones(new_board, zone):
     weeks = new_board(period="PERIOD_WEEK", time_zone=zone, week_start="WEEKDAY_SUNDAY")
 
     def local_date(ms):
-        return (datetime.fromtimestamp(0, timezone.utc) + timedelta(milliseconds=ms)).astimezone(ZoneInfo(zone)).date()
+        return (
+            (datetime.fromtimestamp(0, timezone.utc) + timedelta(milliseconds=ms))
+            .astimezone(ZoneInfo(zone))
+            .date()
+        )
 
     end = bounds(days, ms_at("2008-01-01T12:00Z"))[1]
     for _ in range(366):
         previous_end, (start, end) = end, bounds(days, end)
-        assert start == previous_end and local_date(start - 1) < local_date(start) == local_date(end - 1)
+        assert start == previous_end and local_date(start - 1) < local_date(start) == local_date(
+            end - 1
+        )
     for instant in random.Random(1).sample(range(0, 2**41, 1000), 30):
         start, end = bounds(weeks, instant)
-        assert start <= instant < end and local_date(start).weekday() == local_date(end).weekday() == 6
+        assert (
+            start <= instant < end and local_date(start).weekday() == local_date(end).weekday() == 6
+        )
 
 
-@pytest.mark.parametrize("zone", ["", "Mars/Olympus", "+09:00", "/etc/localtime", "localtime", "Asia", "KST-9"])
+@pytest.mark.parametrize(
+    "zone", ["", "Mars/Olympus", "+09:00", "/etc/localtime", "localtime", "Asia", "KST-9"]
+)
 def test_a_time_zone_must_be_an_iana_name(new_board, zone):
     with refused(Code.INVALID_ARGUMENT, "board.time_zone"):
         new_board(period="PERIOD_DAY", time_zone=zone)
@@ -68,11 +93,21 @@ def test_each_period_is_its_own_ranking(either_board):
     for day, score in [(15, 1), (16, 2), (16, 3)]:
         board.submit("a", score, event_time=on(f"2022-08-{day}T10:00Z"))
     board.submit("a", 9)
-    assert [board.ranks("a", at=on(f"2022-08-{d}T00:00Z")).entries[0].score for d in (15, 16)] == [1, 5]
-    assert (board.score("a"), board.ranks("a", at=on("2022-08-17T00:00Z")).missing_member_ids) == (9, ["a"])
+    assert [board.ranks("a", at=on(f"2022-08-{d}T00:00Z")).entries[0].score for d in (15, 16)] == [
+        1,
+        5,
+    ]
+    assert (board.score("a"), board.ranks("a", at=on("2022-08-17T00:00Z")).missing_member_ids) == (
+        9,
+        ["a"],
+    )
     first = board.ranking.ListPeriods(board_id=board.id, page_size=2)
     rest = board.ranking.ListPeriods(board_id=board.id, page_token=first.next_page_token)
-    assert [p.state for p in [*first.periods, *rest.periods]] == [2, 2, 1] and not rest.next_page_token
+    assert [p.state for p in [*first.periods, *rest.periods]] == [
+        2,
+        2,
+        1,
+    ] and not rest.next_page_token
     assert ms_of(first.periods[0].start_time) == ms_at("2022-08-15T00:00Z")
 
 
@@ -106,7 +141,12 @@ def test_a_retry_after_midnight_or_after_the_final_adds_nothing(either_board):
 
 def test_an_update_reaches_every_replica_before_it_returns(stack, either_board):
     board = either_board()
-    other = Board(stack.rankings[1], None, id=board.id, mode=stack.ranking.GetBoard(board_id=board.id).board.mode)
+    other = Board(
+        stack.rankings[1],
+        None,
+        id=board.id,
+        mode=stack.ranking.GetBoard(board_id=board.id).board.mode,
+    )
     other.submit("a", 1)
     assert ms_of(board.update(end_time=at(5000)).end_time) == 5000
     with refused(Code.OUT_OF_RANGE, "end_time"):
@@ -118,8 +158,12 @@ def test_an_update_reaches_every_replica_before_it_returns(stack, either_board):
 
 @pytest.mark.parametrize(
     "fields, mentions",
-    [({}, "update_mask"), ({"ties": "TIES_DENSE"}, "ties"), ({"rush_interval": {}}, "rush_interval"),
-     ({"rollup": {"sources": [{"board_id": "x"}]}}, "rollup")],
+    [
+        ({}, "update_mask"),
+        ({"ties": "TIES_DENSE"}, "ties"),
+        ({"rush_interval": {}}, "rush_interval"),
+        ({"rollup": {"sources": [{"board_id": "x"}]}}, "rollup"),
+    ],
 )
 def test_a_bad_update_is_refused(board, fields, mentions):
     with refused(Code.INVALID_ARGUMENT, mentions):

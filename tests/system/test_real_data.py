@@ -5,11 +5,12 @@ import gzip
 import os
 import random
 from collections import defaultdict
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 from harness import command_line, concurrently
-from product import settle, whole_feed
+from product import DAILY, on, rollup_of, settle, whole_feed
 
 
 def data_file(name):
@@ -32,6 +33,41 @@ def test_the_2021_formula_one_season(stack, new_board):
         *("1", "max-verstappen", "395.5"),
         *("2", "lewis-hamilton", "387.5"),
     ]
+
+
+def read_rounds(name):
+    rounds = defaultdict(list)
+    with data_file(name).open() as file:
+        for row in csv.DictReader(file):
+            rounds[row["season"], row["round"]].append(row)
+    return rounds
+
+
+def test_formula_one_standings_after_every_round(new_board, mode):
+    yearly = DAILY | {"period": "PERIOD_YEAR", "decimals": 1}
+    season = new_board("ADD", mode=mode, **yearly)
+    days = new_board("ADD", mode=mode, decimals=1, **DAILY)
+    rollup = new_board(rollup=rollup_of(days), **yearly)
+    standings = read_rounds("f1-standings.csv")
+    assert len(standings) > 200
+    for key, results in read_rounds("f1-points.csv").items():
+        submissions = [
+            dict(
+                board_id=board.id,
+                member_id=row["driver"],
+                score=int(Decimal(row["points"]) * 10),
+                event_time=on(row["date"] + "T12:00Z"),
+            )
+            for row in results
+            for board in (season, days)
+        ]
+        season.ranking.BatchSubmitScores(submissions=submissions)
+        expected = {row["driver"]: Decimal(row["points"]) * 10 for row in standings[key]}
+        at = submissions[0]["event_time"]
+        concurrently(lambda board: board.build(at=at), (season, rollup))
+        for board in (season, rollup):
+            scores = {e.member_id: e.score for e in board.exported(at=at) if e.score}
+            assert scores == {driver: points for driver, points in expected.items() if points}
 
 
 def test_feeds_on_a_real_graph_are_the_same_at_every_threshold(lab, store):

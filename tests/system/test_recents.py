@@ -28,7 +28,11 @@ def recents(stack):
 def test_the_newest_come_first_without_duplicates(recents):
     start = int(time.time() * 1000)
     assert recents.add(*"abcdefc") == recents.call("List", list_id="searches") == list("cfedb")
-    assert start <= ms_of(recents.ranking.ListRecent(user_id=recents.user).items[0].use_time) <= time.time() * 1000
+    assert (
+        start
+        <= ms_of(recents.ranking.ListRecent(user_id=recents.user).items[0].use_time)
+        <= time.time() * 1000
+    )
     assert recents.call("Remove", item=" e ") == list("cfdb")
     assert recents.add("x", list_id="views") == ["x"]
     assert recents.call("Clear") == recents.call("List") == []
@@ -57,11 +61,22 @@ def test_items_and_keys_expire(stack, recents):
     time.sleep(0.6)
     assert recents.add("new") == ["new", "old"]
     eventually(lambda: recents.call("List") == ["new"])
-    eventually(lambda: not stack.redis.keys(f"*}}{recents.user}") + stack.redis.keys(f"*}}{recents.user}\x1f*"))
+    eventually(
+        lambda: not stack.redis.keys(f"*}}{recents.user}")
+        + stack.redis.keys(f"*}}{recents.user}\x1f*")
+    )
 
 
 @pytest.mark.parametrize(
-    "fields", [{"item": " "}, {"item": "x" * 1025}, {"keep": 1001}, {"keep": -1}, {"ttl": {"seconds": -1}}, {"list_id": "\n"}]
+    "fields",
+    [
+        {"item": " "},
+        {"item": "x" * 1025},
+        {"keep": 1001},
+        {"keep": -1},
+        {"ttl": {"seconds": -1}},
+        {"list_id": "\n"},
+    ],
 )
 def test_bad_arguments_are_refused(recents, fields):
     with refused(Code.INVALID_ARGUMENT, next(iter(fields))):

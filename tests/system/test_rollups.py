@@ -31,7 +31,11 @@ def test_a_week_a_boosted_day_and_a_rolling_window(new_board, daily):
     week = new_board(rollup=rollup_of(daily), **WEEKLY)
     assert built(week) == [("r", 125), ("p", 110), ("q", 90)]
     boost = {"boosts": [{"at": DAYS[16], "weight": 2}]}
-    assert built(new_board(rollup=rollup_of((daily, boost)), **WEEKLY)) == [("q", 130), ("r", 125), ("p", 110)]
+    assert built(new_board(rollup=rollup_of((daily, boost)), **WEEKLY)) == [
+        ("q", 130),
+        ("r", 125),
+        ("p", 110),
+    ]
     rolling = new_board(rollup=rollup_of((daily, {"last_periods": 2})), **DAILY)
     assert built(rolling) == [("r", 125), ("q", 40), ("p", 10)]
     daily.submit("q", 100, event_time=DAYS[17])
@@ -39,14 +43,20 @@ def test_a_week_a_boosted_day_and_a_rolling_window(new_board, daily):
 
 
 def test_an_event_takes_the_periods_between_its_bounds(new_board, daily):
-    event = new_board(rollup=rollup_of(daily), start_time=on("2022-08-16T00:00Z"), end_time=on("2022-08-17T00:00Z"))
+    event = new_board(
+        rollup=rollup_of(daily),
+        start_time=on("2022-08-16T00:00Z"),
+        end_time=on("2022-08-17T00:00Z"),
+    )
     assert built(event) == [("q", 40)]
     event.update(end_time=on("2022-08-18T00:00Z"))
     eventually(lambda: standings(event) == [("r", 125), ("q", 40), ("p", 10)])
 
 
 def test_past_periods_are_rolled_up_unasked_and_follow_late_writes(new_board, daily):
-    rolling = new_board(rollup=rollup_of((daily, {"last_periods": 3})), refresh_interval=OFTEN, **DAILY)
+    rolling = new_board(
+        rollup=rollup_of((daily, {"last_periods": 3})), refresh_interval=OFTEN, **DAILY
+    )
     eventually(lambda: standings(rolling, 19) == [("r", 125), ("p", 10)])
     daily.submit("s", 7, event_time=DAYS[18])
     eventually(lambda: standings(rolling, 20) == [("s", 7)] and len(standings(rolling, 18)) == 4)
@@ -60,7 +70,9 @@ def test_new_weights_apply_to_every_period_that_is_not_final(new_board, daily):
     days.update(rollup=rollup_of((daily, {"weight": 3})))
     assert days.ranks("r", at=DAYS[17]).entries[0].score == 375
     eventually(lambda: standings(days, 17) == [("r", 375), ("p", 30)])
-    assert standings(days, 16) == [("q", 40)] and days.ranks("q", at=DAYS[16]).entries[0].score == 40
+    assert (
+        standings(days, 16) == [("q", 40)] and days.ranks("q", at=DAYS[16]).entries[0].score == 40
+    )
     with refused(Code.INVALID_ARGUMENT, "only weights"):
         days.update(rollup=rollup_of((daily, {"last_periods": 2})))
 
@@ -122,7 +134,12 @@ def test_the_best_row_brings_its_metadata(new_board, daily):
         (DAILY | {"decimals": 1}, {}, WEEKLY, "decimals"),
         (DAILY, {}, {}, "start_time"),
         (DAILY, {}, WEEKLY | {"end_time": DAYS[17]}, "inside"),
-        (DAILY | {"retention": {"seconds": 86400}}, {}, WEEKLY | {"finalize_after": {}}, "retention"),
+        (
+            DAILY | {"retention": {"seconds": 86400}},
+            {},
+            WEEKLY | {"finalize_after": {}},
+            "retention",
+        ),
         (DAILY | {"retention": {"seconds": 10**9}}, {}, WEEKLY, "retention"),
         (DAILY, {"boosts": [{"at": DAYS[15]}, {"at": DAYS[15]}]}, WEEKLY, "boosts"),
         (DAILY, {"boosts": [{"weight": 2}]}, WEEKLY, "boosts[0].at"),
@@ -153,7 +170,11 @@ def test_a_rollup_takes_no_writes_and_is_no_source(new_board, board):
 
 def test_a_source_stays_until_its_rollups_are_final_or_deleted(new_board, daily):
     week = new_board(rollup=rollup_of(daily), **WEEKLY)
-    event = new_board(rollup=rollup_of(daily), start_time=on("2022-08-15T00:00Z"), end_time=on("2022-08-17T00:00Z"))
+    event = new_board(
+        rollup=rollup_of(daily),
+        start_time=on("2022-08-15T00:00Z"),
+        end_time=on("2022-08-17T00:00Z"),
+    )
     for release in (week.delete, event.finalize):
         for change in (daily.delete, lambda: daily.update(retention={"seconds": 5})):
             with refused(Code.FAILED_PRECONDITION, "shrink", "ROLLUP_NEEDS_SOURCE"):

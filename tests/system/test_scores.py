@@ -114,6 +114,8 @@ def test_ids_never_collide(new_board):
     assert rows(first.page().entries) + rows(second.page().entries) == [(1, "c", 1), (1, "b:c", 2)]
     assert first.submit("x", 1, request_id="yz").changed
     assert first.submit("xy", 1, request_id="z").changed
+    first.delete()
+    second.delete()
 
 
 @pytest.mark.parametrize("id", ["{x}", "}{", "*", "%s%n", "007", "é" * 64, "'\"\\ ]]"])
@@ -122,6 +124,7 @@ def test_odd_ids_are_ordinary(new_board, id):
     board.submit(id, 3, request_id=id)
     board.build({"7": 1})
     assert rows(board.around(id).entries) == [(1, id, 3), (2, "7", 1)]
+    board.delete()
 
 
 @pytest.mark.parametrize("id", ["", "a\0b", "a\n", "\x85", "x" * 129])

@@ -9,7 +9,16 @@ import pytest
 from harness import Code, refused
 from product import DAILY, WEEKLY, Board, at, ms_at, ms_of, rollup_of, unique
 
-EDGES = [2**63 - 1, -(2**63), 2**53 + 1, 2**32, 2**32 - 1, 2**31, 2**31 - 1, -(2**31) - 1]
+EDGES = [
+    2**63 - 1,
+    -(2**63),
+    2**53 + 1,
+    2**32,
+    2**32 - 1,
+    2**31,
+    2**31 - 1,
+    -(2**31) - 1,
+]
 MEMBERS = [*"abcdefgh", "aa", "민수", "{x}", "z" * 128]
 MONDAY, DAY = ms_at("2022-08-15T00:00Z"), 86_400_000
 
@@ -103,7 +112,10 @@ class Rollup(Ranking):
             if rows:
                 score, sub, time = min(rows, key=lambda row: (self.merit(row), row[2]))
                 score = abs(score) // self.divisor * (1 if score > 0 else -1)
-                combined[member] = (*(max(-(2**63), min(n, 2**63 - 1)) for n in (score, sub)), time)
+                combined[member] = (
+                    *(max(-(2**63), min(n, 2**63 - 1)) for n in (score, sub)),
+                    time,
+                )
         return combined
 
 
@@ -161,7 +173,10 @@ def check_single_write(model, write):
             submit(**submission(model, *write))
         return
     reply = submit(**submission(model, *write))
-    assert (present(reply, "entry"), present(reply, "previous_entry")) == (model.own(member), before)
+    assert (present(reply, "entry"), present(reply, "previous_entry")) == (
+        model.own(member),
+        before,
+    )
     assert reply.changed == (model.own(member) != before)
     assert reply.view.total == len(model.screen([member]))
 
@@ -189,7 +204,10 @@ def check_named(model, named):
     among = [row[0] for row in model.numbered({row[1]: row[2:] for row in ranked})]
     assert [entry.group_rank for entry in reply.entries] == among + [0] * len(hidden)
     for entry in reply.entries:
-        assert (entry.hidden, entry.top_percent) == (not entry.rank, 100 * entry.rank / max(len(screen), 1))
+        assert (entry.hidden, entry.top_percent) == (
+            not entry.rank,
+            100 * entry.rank / max(len(screen), 1),
+        )
         assert isinstance(model, Rollup) or entry.metadata == model.metadata[entry.member_id]
 
     scores = [-(2**63), -1, 0, 2, 2**63 - 1]
@@ -260,9 +278,13 @@ def new_models(stack, mode, ties, signs, aggregate):
     days = [Stored(daily, day, ties, signs, live, bans, requests) for day in range(3)]
     whole = Stored(plain, 0, ties, signs, live, set(), set())
     boosts = [{"at": days[1].at, "weight": 3}, {"at": days[2].at, "weight": 0}]
-    sources = rollup_of((daily, {"boosts": boosts}), (plain, {"weight": -2}), aggregate=aggregate, divisor=2)
+    sources = rollup_of(
+        (daily, {"boosts": boosts}), (plain, {"weight": -2}), aggregate=aggregate, divisor=2
+    )
     parts = [*zip(days, [1, 3, 0]), (whole, -2)]
-    week = Rollup(Board(*servers, rollup=sources, **WEEKLY, **common), ties, signs, parts, aggregate, 2)
+    week = Rollup(
+        Board(*servers, rollup=sources, **WEEKLY, **common), ties, signs, parts, aggregate, 2
+    )
     return [*days, whole, week]
 
 

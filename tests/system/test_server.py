@@ -94,7 +94,7 @@ def test_health_follows_redis_and_data_survives_its_restart(lab):
 def test_a_write_whose_reply_is_lost_is_unknown_and_safe_to_retry_with_its_id(lab, proxy):
     board = Board(lab.server("ranking", proxy), None, "ADD")
     board.submit("a", 1)
-    proxy.lose_reply_to(b"retry me")
+    proxy.lose_reply_to(b"}bans")
     with refused(Code.UNKNOWN, reason="OUTCOME_UNKNOWN"):
         board.submit("a", 1, request_id="retry me")
     reply = board.submit("a", 1, request_id="retry me")

@@ -42,7 +42,10 @@ def test_group_ranks_are_among_those_named(either_board):
     board = either_board(ties="TIES_COMPETITION")
     board.build({"a": 50, "b": 50, "c": 30})
     reply = board.ranks("a", "ghost", "c", "a")
-    assert [(e.member_id, e.rank, e.group_rank) for e in reply.entries] == [("a", 1, 1), ("c", 3, 2)]
+    assert [(e.member_id, e.rank, e.group_rank) for e in reply.entries] == [
+        ("a", 1, 1),
+        ("c", 3, 2),
+    ]
     assert reply.missing_member_ids == ["ghost"]
 
 

@@ -18,7 +18,8 @@ static void the_next_refresh_is_the_first_on_either_grid(void) {
                            .interval_ms = g_rand_int_range(random, 1, 30),
                            .rush_window_ms = g_rand_int_range(random, 0, 40),
                            .rush_interval_ms = g_rand_int_range(random, 1, 12),
-                                                      .end_time_ms = round % 4 == 0 ? INT64_MAX : g_rand_int_range(random, 0, 100)};
+                           .end_time_ms =
+                               round % 4 == 0 ? INT64_MAX : g_rand_int_range(random, 0, 100)};
         int64_t now = g_rand_int_range(random, 0, 120);
         int64_t expected = now + 1;
         while (!is_refresh_time(&cadence, expected)) {

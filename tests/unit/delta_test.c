@@ -65,7 +65,8 @@ static struct bytes next_delta(struct history *history) {
     struct live_row *changed = ARENA_NEW(test_arena(), struct live_row, history->count);
     size_t count = change_a_stretch(history, changed);
     struct edits edits;
-    CU_ASSERT_PTR_NULL(splice_diff(test_arena(), current_list(history), TIES_DENSE, changed, count, &edits));
+    CU_ASSERT_PTR_NULL(
+        splice_diff(test_arena(), current_list(history), TIES_DENSE, changed, count, &edits));
     return delta_encode(test_arena(), &edits);
 }
 

@@ -31,7 +31,8 @@ static const struct error *read_board(struct amendment *amendment, const char *i
     size_t i = index_of(amendment, id);
     const struct error *error = NULL;
     if (i == amendment->count) {
-        error = boards_find(amendment->boards, amendment->arena, id, TRUST_NOTHING, &amendment->read[i]);
+        error = boards_find(amendment->boards, amendment->arena, id, TRUST_NOTHING,
+                            &amendment->read[i]);
         struct bytes stored = amendment->read[i] ? amendment->read[i]->stored : BYTES("");
         amendment->changes[amendment->count++] = (struct catalog_change){id, stored, stored};
     }
@@ -48,8 +49,9 @@ static const struct error *put_record(struct amendment *amendment, BoardRecord r
 }
 
 static const struct error *commit(struct amendment *amendment, const struct board *board) {
-    return catalog_commit(amendment->boards->redis, amendment->arena, board_subject(board, WHOLE_BOARD),
-                          amendment->changes, amendment->count, &amendment->done);
+    return catalog_commit(amendment->boards->redis, amendment->arena,
+                          board_subject(board, WHOLE_BOARD), amendment->changes, amendment->count,
+                          &amendment->done);
 }
 
 /* Puts a rollup on its source's list, or takes it off. */
@@ -65,7 +67,8 @@ static const struct error *link_rollup(struct amendment *amendment, const struct
     }
     if (linked && record.n_rollup_ids == LIMIT_ROLLUPS_OF_SOURCE) {
         return error_new(amendment->arena, REASON_LIMIT_REACHED,
-                         "\"%s\" is already a source of %d rollups", source->id, LIMIT_ROLLUPS_OF_SOURCE);
+                         "\"%s\" is already a source of %d rollups", source->id,
+                         LIMIT_ROLLUPS_OF_SOURCE);
     }
     if (linked) {
         record.rollup_ids[record.n_rollup_ids++] = message_string(rollup_id);
@@ -75,9 +78,11 @@ static const struct error *link_rollup(struct amendment *amendment, const struct
 
 /* One for each of the rollup's sources, or NULL where that board has been deleted. A new rollup
  * has no `incarnations`. */
-static const struct error *read_sources(struct amendment *amendment, const Rankfeed__V1__Rollup *rollup,
+static const struct error *read_sources(struct amendment *amendment,
+                                        const Rankfeed__V1__Rollup *rollup,
                                         const uint64_t *incarnations, struct board ***result) {
-    struct board **sources = *result = ARENA_NEW(amendment->arena, struct board *, rollup->n_sources);
+    struct board **sources = *result =
+        ARENA_NEW(amendment->arena, struct board *, rollup->n_sources);
     const struct error *error = NULL;
     for (size_t i = 0; !error && i < rollup->n_sources; i++) {
         error = read_board(amendment, rollup->sources[i]->board_id, &sources[i]);
@@ -113,10 +118,12 @@ static const struct error *try_create(struct amendment *amendment, Rankfeed__V1_
     const struct error *error = read_board(amendment, definition->id, board);
     if (*board) {
         amendment->done = true;
-        return bytes_equal(message_pack(arena, &definition->base), message_pack(arena, &(*board)->definition->base))
+        return bytes_equal(message_pack(arena, &definition->base),
+                           message_pack(arena, &(*board)->definition->base))
                    ? NULL
                    : error_new(arena, REASON_BOARD_EXISTS,
-                               "board.id \"%s\" is taken by a board with another definition", definition->id);
+                               "board.id \"%s\" is taken by a board with another definition",
+                               definition->id);
     }
     BoardRecord record = RANKFEED__STORE__V1__BOARD_RECORD__INIT;
     record.incarnation = random_id();
@@ -125,7 +132,8 @@ static const struct error *try_create(struct amendment *amendment, Rankfeed__V1_
     struct board **sources = NULL;
     error = error || !definition->rollup ? error : link_sources(amendment, &record, &sources);
     error = error ? error : put_record(amendment, record, board);
-    error = error || !sources ? error : rules_check_rollup(amendment->boards, arena, *board, sources);
+    error =
+        error || !sources ? error : rules_check_rollup(amendment->boards, arena, *board, sources);
     return error ? error : commit(amendment, *board);
 }
 
@@ -148,14 +156,16 @@ static const struct error *check_rollups_of(struct amendment *amendment, const s
         struct board *rollup = NULL;
         error = read_board(amendment, source->record->rollup_ids[i], &rollup);
         if (rollup && rollup->definition->rollup) {
-            error = rules_check_source(amendment->boards, amendment->arena, rollup, source, changed);
+            error =
+                rules_check_source(amendment->boards, amendment->arena, rollup, source, changed);
         }
     }
     return error;
 }
 
 static const struct error *try_update(struct amendment *amendment, const Rankfeed__V1__Board *given,
-                                      const Google__Protobuf__FieldMask *mask, struct board **board) {
+                                      const Google__Protobuf__FieldMask *mask,
+                                      struct board **board) {
     struct arena *arena = amendment->arena;
     struct board *old = NULL;
     const struct error *error = read_board(amendment, given->id, &old);

@@ -24,8 +24,9 @@ static void fill(struct board *board, struct redis *redis, struct arena *arena) 
         .ties = (enum ties)definition->ties,
         .live = definition->mode == RANKFEED__V1__MODE__MODE_LIVE,
     };
-    board->calendar = (struct calendar){(enum period_kind)definition->period,
-                                        zone_named(definition->time_zone), (int)definition->week_start};
+    board->calendar =
+        (struct calendar){(enum period_kind)definition->period, zone_named(definition->time_zone),
+                          (int)definition->week_start};
     board->cadence = (Cadence){
         .create_time_ms = board->record->create_time_ms,
         .interval_ms = duration_or(arena, definition->refresh_interval, 0),
@@ -47,7 +48,8 @@ const struct error *board_read(struct redis *redis, struct arena *arena, struct 
     if (board->definition) {
         fill(board, redis, arena);
     }
-    if (!board->definition || board->cadence.interval_ms <= 0 || board->cadence.rush_interval_ms <= 0) {
+    if (!board->definition || board->cadence.interval_ms <= 0 ||
+        board->cadence.rush_interval_ms <= 0) {
         return error_new(arena, REASON_DAMAGED_DATA, "a board's definition is damaged");
     }
     if (board_is_periodic(board) && !board->calendar.zone) {
@@ -75,7 +77,8 @@ struct period board_period_labelled(const struct board *board, int64_t label) {
 }
 
 struct period board_period_near(struct board *board, int64_t ms) {
-    return board_period_at(board, CLAMP(ms, board->cadence.start_time_ms, board->cadence.end_time_ms - 1));
+    return board_period_at(board,
+                           CLAMP(ms, board->cadence.start_time_ms, board->cadence.end_time_ms - 1));
 }
 
 const struct error *board_period_asked(struct board *board, struct arena *arena,

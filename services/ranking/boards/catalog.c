@@ -77,10 +77,11 @@ const struct error *catalog_commit(struct redis *redis, struct arena *arena, str
         arguments[next++] = changes[i].after;
     }
     const struct reply *reply = NULL;
-    const struct error *error = redis_wait(
-        redis_eval(redis, arena, &commit_lua, BYTES_LIST(DEFINITIONS_KEY, IDS_KEY, DELETED_KEY, AGENDA_KEY),
-                   (struct bytes_list){arguments, next}),
-        &reply);
+    const struct error *error =
+        redis_wait(redis_eval(redis, arena, &commit_lua,
+                              BYTES_LIST(DEFINITIONS_KEY, IDS_KEY, DELETED_KEY, AGENDA_KEY),
+                              (struct bytes_list){arguments, next}),
+                   &reply);
     *made = reply->integer == 1;
     return reply->integer < 0
                ? error_new(arena, REASON_LIMIT_REACHED, "there are already %d boards", LIMIT_BOARDS)
@@ -90,15 +91,17 @@ const struct error *catalog_commit(struct redis *redis, struct arena *arena, str
 const struct error *catalog_is_deleted(struct redis *redis, struct arena *arena,
                                        uint64_t incarnation, bool *deleted) {
     const struct reply *reply = NULL;
-    const struct error *error = redis_wait(
-        redis_read(redis, arena, "SISMEMBER", DELETED_KEY, BYTES_LIST(bytes_decimal(arena, incarnation))),
-        &reply);
+    const struct error *error =
+        redis_wait(redis_read(redis, arena, "SISMEMBER", DELETED_KEY,
+                              BYTES_LIST(bytes_decimal(arena, incarnation))),
+                   &reply);
     *deleted = reply->integer == 1;
     return error;
 }
 
 const struct error *catalog_forget_deleted(struct redis *redis, struct arena *arena,
                                            uint64_t incarnation) {
-    return redis_wait(
-        redis_write(redis, arena, "SREM", DELETED_KEY, BYTES_LIST(bytes_decimal(arena, incarnation))), NULL);
+    return redis_wait(redis_write(redis, arena, "SREM", DELETED_KEY,
+                                  BYTES_LIST(bytes_decimal(arena, incarnation))),
+                      NULL);
 }

@@ -25,8 +25,9 @@ static const struct error *check_enums(struct arena *arena, const char *path,
     for (const ProtobufCFieldDescriptor *field = type->fields;
          !error && field < type->fields + type->n_fields; field++) {
         if (field->type == PROTOBUF_C_TYPE_ENUM) {
-            error = message_check_enum(arena, arena_printf(arena, "%s.%s", path, field->name),
-                                       field->descriptor, G_STRUCT_MEMBER(int, message, field->offset));
+            error =
+                message_check_enum(arena, arena_printf(arena, "%s.%s", path, field->name),
+                                   field->descriptor, G_STRUCT_MEMBER(int, message, field->offset));
         }
     }
     return error;
@@ -34,33 +35,41 @@ static const struct error *check_enums(struct arena *arena, const char *path,
 
 static void fill_in_choices(Rankfeed__V1__Board *board) {
     if (!board->mode) {
-        board->mode = board->rollup ? RANKFEED__V1__MODE__MODE_SNAPSHOT : RANKFEED__V1__MODE__MODE_LIVE;
+        board->mode =
+            board->rollup ? RANKFEED__V1__MODE__MODE_SNAPSHOT : RANKFEED__V1__MODE__MODE_LIVE;
     }
     board->order = board->order ? board->order : RANKFEED__V1__ORDER__ORDER_DESCENDING;
     board->subscore_order = board->subscore_order ? board->subscore_order : board->order;
     board->ties = board->ties ? board->ties : RANKFEED__V1__TIES__TIES_ORDINAL;
     board->period = board->period ? board->period : RANKFEED__V1__PERIOD__PERIOD_NONE;
-    board->week_start = board->week_start ? board->week_start : RANKFEED__V1__WEEKDAY__WEEKDAY_MONDAY;
+    board->week_start =
+        board->week_start ? board->week_start : RANKFEED__V1__WEEKDAY__WEEKDAY_MONDAY;
 }
 
 static const struct error *check_choices(struct arena *arena, const Rankfeed__V1__Board *board) {
     if (!board->operation && !board->rollup) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "board.operation is required: ADD, BEST or SET");
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "board.operation is required: ADD, BEST or SET");
     }
     if (board->operation && board->rollup) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "board.operation must be unset on a rollup, which takes no writes");
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "board.operation must be unset on a rollup, which takes no writes");
     }
     if (board->mode == RANKFEED__V1__MODE__MODE_LIVE && board->rollup) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "board.mode cannot be MODE_LIVE on a rollup");
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "board.mode cannot be MODE_LIVE on a rollup");
     }
     if (board->decimals < 0 || board->decimals > LIMIT_DECIMALS) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "board.decimals must be from 0 to %d", LIMIT_DECIMALS);
+        return error_new(arena, REASON_INVALID_ARGUMENT, "board.decimals must be from 0 to %d",
+                         LIMIT_DECIMALS);
     }
     if (board->period != RANKFEED__V1__PERIOD__PERIOD_NONE && !*board->time_zone) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "board.time_zone is required with a period: say UTC, or Asia/Seoul");
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "board.time_zone is required with a period: say UTC, or Asia/Seoul");
     }
     if (*board->time_zone && !zone_named(board->time_zone)) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "board.time_zone is no IANA name, such as UTC or Asia/Seoul");
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "board.time_zone is no IANA name, such as UTC or Asia/Seoul");
     }
     return NULL;
 }
@@ -70,20 +79,23 @@ static const struct error *complete_interval(struct arena *arena, const char *fi
                                              int64_t least_ms) {
     const struct error *error = message_read_duration(arena, field, *duration, &ms);
     if (!error && (ms < least_ms || ms > longest_interval_ms)) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "%s must be from %d ms to 366 days", field, (int)least_ms);
+        return error_new(arena, REASON_INVALID_ARGUMENT, "%s must be from %d ms to 366 days", field,
+                         (int)least_ms);
     }
     *duration = message_duration(arena, ms);
     return error;
 }
 
 static const struct error *complete_cadence(struct arena *arena, Rankfeed__V1__Board *board) {
-    const struct error *error = complete_interval(arena, "board.refresh_interval", &board->refresh_interval,
-                                                  10 * SECOND_MS, shortest_interval_ms);
+    const struct error *error =
+        complete_interval(arena, "board.refresh_interval", &board->refresh_interval, 10 * SECOND_MS,
+                          shortest_interval_ms);
     error = error ? error
                   : complete_interval(arena, "board.rush_interval", &board->rush_interval,
                                       SECOND_MS, shortest_interval_ms);
     return error ? error
-                 : complete_interval(arena, "board.rush_window", &board->rush_window, 5 * MINUTE_MS, 0);
+                 : complete_interval(arena, "board.rush_window", &board->rush_window, 5 * MINUTE_MS,
+                                     0);
 }
 
 static const struct error *complete_bounds(struct arena *arena, Rankfeed__V1__Board *board) {
@@ -91,9 +103,11 @@ static const struct error *complete_bounds(struct arena *arena, Rankfeed__V1__Bo
     int64_t end_ms = NEVER_MS;
     const struct error *error =
         message_read_timestamp(arena, "board.start_time", board->start_time, &start_ms);
-    error = error ? error : message_read_timestamp(arena, "board.end_time", board->end_time, &end_ms);
+    error =
+        error ? error : message_read_timestamp(arena, "board.end_time", board->end_time, &end_ms);
     if (!error && end_ms <= start_ms) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "board.end_time must be after board.start_time");
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "board.end_time must be after board.start_time");
     }
     board->start_time = message_bound(arena, start_ms);
     board->end_time = message_bound(arena, end_ms);
@@ -105,10 +119,12 @@ static const struct error *complete_afterlife(struct arena *arena, Rankfeed__V1_
     int64_t retention_ms = NEVER_MS;
     const struct error *error =
         message_read_duration(arena, "board.finalize_after", board->finalize_after, &finalize_ms);
-    error = error ? error
-                  : message_read_duration(arena, "board.retention", board->retention, &retention_ms);
+    error = error
+                ? error
+                : message_read_duration(arena, "board.retention", board->retention, &retention_ms);
     if (!error && board->finalize_after && retention_ms <= finalize_ms) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "board.retention must be longer than board.finalize_after");
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "board.retention must be longer than board.finalize_after");
     }
     board->finalize_after = board->finalize_after ? message_duration(arena, finalize_ms) : NULL;
     board->retention = board->retention ? message_duration(arena, retention_ms) : NULL;
@@ -117,7 +133,8 @@ static const struct error *complete_afterlife(struct arena *arena, Rankfeed__V1_
 
 static const struct error *check_weight(struct arena *arena, const char *path, int64_t weight) {
     return weight < -LIMIT_WEIGHT || weight > LIMIT_WEIGHT
-               ? error_new(arena, REASON_INVALID_ARGUMENT, "%s.weight must be within ±%d", path, LIMIT_WEIGHT)
+               ? error_new(arena, REASON_INVALID_ARGUMENT, "%s.weight must be within ±%d", path,
+                           LIMIT_WEIGHT)
                : NULL;
 }
 
@@ -125,8 +142,9 @@ static const struct error *complete_boost(struct arena *arena, const char *path,
                                           Rankfeed__V1__Boost *boost) {
     int64_t ms = 0;
     const char *field = arena_printf(arena, "%s.at", path);
-    const struct error *error = boost->at ? message_read_timestamp(arena, field, boost->at, &ms)
-                                          : error_new(arena, REASON_INVALID_ARGUMENT, "%s is required", field);
+    const struct error *error =
+        boost->at ? message_read_timestamp(arena, field, boost->at, &ms)
+                  : error_new(arena, REASON_INVALID_ARGUMENT, "%s is required", field);
     boost->at = message_timestamp(arena, ms);
     return error ? error : check_weight(arena, path, boost->weight);
 }
@@ -134,29 +152,34 @@ static const struct error *complete_boost(struct arena *arena, const char *path,
 static const struct error *complete_source(struct arena *arena, const char *path,
                                            Rankfeed__V1__RollupSource *source) {
     if (source->last_periods < 0 || source->last_periods > LIMIT_ROLLUP_PERIODS) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "%s.last_periods must be from 0 to %d", path, LIMIT_ROLLUP_PERIODS);
+        return error_new(arena, REASON_INVALID_ARGUMENT, "%s.last_periods must be from 0 to %d",
+                         path, LIMIT_ROLLUP_PERIODS);
     }
     source->weight = source->weight ? source->weight : 1;
-    const struct error *error = check_id(arena, arena_printf(arena, "%s.board_id", path), source->board_id);
+    const struct error *error =
+        check_id(arena, arena_printf(arena, "%s.board_id", path), source->board_id);
     error = error ? error : check_weight(arena, path, source->weight);
     Rankfeed__V1__Boost **given = source->boosts;
     source->boosts = ARENA_NEW(arena, Rankfeed__V1__Boost *, source->n_boosts);
     for (size_t i = 0; !error && i < source->n_boosts; i++) {
         source->boosts[i] = copy_of(arena, &given[i]->base);
-        error = complete_boost(arena, arena_printf(arena, "%s.boosts[%zu]", path, i), source->boosts[i]);
+        error = complete_boost(arena, arena_printf(arena, "%s.boosts[%zu]", path, i),
+                               source->boosts[i]);
     }
     return error;
 }
 
 static const struct error *complete_rollup(struct arena *arena, Rankfeed__V1__Rollup *rollup) {
     if (rollup->n_sources == 0 || rollup->n_sources > LIMIT_ROLLUP_SOURCES) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "board.rollup.sources must have from 1 to %d", LIMIT_ROLLUP_SOURCES);
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "board.rollup.sources must have from 1 to %d", LIMIT_ROLLUP_SOURCES);
     }
     if (rollup->divisor < 0) {
         return error_new(arena, REASON_INVALID_ARGUMENT, "board.rollup.divisor is negative");
     }
     rollup->divisor = rollup->divisor ? rollup->divisor : 1;
-    rollup->aggregate = rollup->aggregate ? rollup->aggregate : RANKFEED__V1__AGGREGATE__AGGREGATE_SUM;
+    rollup->aggregate =
+        rollup->aggregate ? rollup->aggregate : RANKFEED__V1__AGGREGATE__AGGREGATE_SUM;
     const struct error *error = check_enums(arena, "board.rollup", &rollup->base);
     Rankfeed__V1__RollupSource **given = rollup->sources;
     rollup->sources = ARENA_NEW(arena, Rankfeed__V1__RollupSource *, rollup->n_sources);
@@ -219,15 +242,17 @@ static const struct error *take_field(struct arena *arena, Rankfeed__V1__Board *
             return NULL;
         }
     }
-    return error_new(arena, REASON_INVALID_ARGUMENT, "update_mask names \"%s\", which cannot be updated",
-                  check_id_fault(bytes_of(path)) ? "" : path);
+    return error_new(arena, REASON_INVALID_ARGUMENT,
+                     "update_mask names \"%s\", which cannot be updated",
+                     check_id_fault(bytes_of(path)) ? "" : path);
 }
 
 static bool differ_only_in_weights(const Rankfeed__V1__Rollup *a, const Rankfeed__V1__Rollup *b) {
     if (!a || !b) {
         return a == b;
     }
-    bool same = a->aggregate == b->aggregate && a->divisor == b->divisor && a->n_sources == b->n_sources;
+    bool same =
+        a->aggregate == b->aggregate && a->divisor == b->divisor && a->n_sources == b->n_sources;
     for (size_t i = 0; same && i < a->n_sources; i++) {
         same = strcmp(a->sources[i]->board_id, b->sources[i]->board_id) == 0 &&
                a->sources[i]->last_periods == b->sources[i]->last_periods;
@@ -249,7 +274,8 @@ const struct error *definition_update(struct arena *arena, const Rankfeed__V1__B
     }
     error = error ? error : definition_complete(arena, &board, definition);
     if (!error && !differ_only_in_weights(current->rollup, (*definition)->rollup)) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "in board.rollup, only weights and boosts can be updated");
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "in board.rollup, only weights and boosts can be updated");
     }
     return error;
 }

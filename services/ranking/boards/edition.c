@@ -49,7 +49,8 @@ const struct error *edition_asked(struct boards *boards, struct arena *arena, co
 struct follower *edition_follower(const struct edition *edition) {
     struct edition_state *state = edition->state;
     if (!state->follower) {
-        state->follower = follower_new(state->boards->cache, &state->boards->background, state->subject);
+        state->follower =
+            follower_new(state->boards->cache, &state->boards->background, state->subject);
     }
     return state->follower;
 }
@@ -73,8 +74,8 @@ const struct error *edition_metadata(const struct edition *edition, struct arena
     struct lookup *lookups = arena_alloc(arena, count * sizeof *lookups);
     size_t lookup_count = 0;
     for (size_t i = 0; i < count; i++) {
-        lookups[lookup_count] =
-            (struct lookup){origins ? origins[i] : edition->scores, &rows[i], .metadata = &metadata[i]};
+        lookups[lookup_count] = (struct lookup){origins ? origins[i] : edition->scores, &rows[i],
+                                                .metadata = &metadata[i]};
         lookup_count += lookups[lookup_count].scores != NULL;
     }
     return scores_look_up(arena, lookups, lookup_count);
@@ -118,9 +119,9 @@ static const struct error *take_step(void *context, struct arena *arena, size_t 
     return tour->step(tour->context, arena, &edition);
 }
 
-const struct error *edition_for_each(struct boards *boards, struct arena *arena, struct board *board,
-                                     const struct labels *labels, edition_step *step,
-                                     void *context) {
+const struct error *edition_for_each(struct boards *boards, struct arena *arena,
+                                     struct board *board, const struct labels *labels,
+                                     edition_step *step, void *context) {
     struct tour tour = {boards, board, labels, step, context};
     return group_for_each(arena, labels->count, EDITIONS_AT_ONCE, take_step, &tour);
 }

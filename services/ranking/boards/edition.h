@@ -62,5 +62,6 @@ const struct error *edition_changes(const struct edition *edition, struct arena 
 struct labels;
 typedef const struct error *edition_step(void *context, struct arena *arena,
                                          const struct edition *edition);
-const struct error *edition_for_each(struct boards *boards, struct arena *arena, struct board *board,
-                                     const struct labels *labels, edition_step *step, void *context);
+const struct error *edition_for_each(struct boards *boards, struct arena *arena,
+                                     struct board *board, const struct labels *labels,
+                                     edition_step *step, void *context);

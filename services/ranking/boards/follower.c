@@ -56,8 +56,7 @@ void follower_release(struct follower *follower) {
 static void send_complaint(void *context) {
     struct follower *follower = context;
     struct arena *arena = arena_new();
-    request_new_base(follower->mirror.shelf, arena, follower->complaint,
-                      follower->complaint_base);
+    request_new_base(follower->mirror.shelf, arena, follower->complaint, follower->complaint_base);
     arena_free(arena);
     follower_release(follower);
 }

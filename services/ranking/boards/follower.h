@@ -20,7 +20,8 @@ struct demand {
 };
 
 /* It works in fibers of `background`, which must be stopped before the cache is freed. */
-struct follower *follower_new(struct cache *cache, struct group *background, struct subject subject);
+struct follower *follower_new(struct cache *cache, struct group *background,
+                              struct subject subject);
 void follower_release(struct follower *follower);
 
 /* The current snapshot, good as long as `arena`, which the follower must outlive. */

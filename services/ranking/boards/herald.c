@@ -18,7 +18,8 @@ static const struct error *announce(const struct edition *edition, struct arena 
     const struct error *error =
         registry_await(registry_enroll(redis, arena, edition->state->subject, how), &enrolled);
     if (!error && !enrolled) {
-        return error_new(arena, REASON_PERIOD_CLOSED, "the period has been deleted; nothing changed");
+        return error_new(arena, REASON_PERIOD_CLOSED,
+                         "the period has been deleted; nothing changed");
     }
     struct fed_periods fed = {0};
     error = error ? error : plan_fed_periods(edition, arena, &fed);
@@ -47,8 +48,9 @@ static bool renew(struct edition_state *state, struct arena *arena) {
     if (!board) {
         return error && !fiber_sleep(RETRY_MS);
     }
-    struct edition edition = {state->boards, board, board_period_labelled(board, state->subject.period),
-                              state->scores, state};
+    struct edition edition = {state->boards, board,
+                              board_period_labelled(board, state->subject.period), state->scores,
+                              state};
     error = announce(&edition, arena);
     return error ? error->reason != REASON_PERIOD_CLOSED && !fiber_sleep(RETRY_MS)
                  : needs_renewal(state);
@@ -83,7 +85,8 @@ const struct error *herald_prepare(const struct edition *edition, struct arena *
     const struct error *error = announce(edition, arena);
     /* Whatever became of the marks, no score was sent. */
     return error && error->reason == REASON_OUTCOME_UNKNOWN
-               ? error_new(arena, REASON_STORAGE_UNAVAILABLE, "Redis is unavailable: it stopped answering")
+               ? error_new(arena, REASON_STORAGE_UNAVAILABLE,
+                           "Redis is unavailable: it stopped answering")
                : error;
 }
 
@@ -94,7 +97,8 @@ const struct error *herald_hurry_rollups(const struct edition *edition, struct a
     for (size_t i = 0; !error && i < fed.count; i++) {
         struct shelf shelf = {redis, fed_subject(&fed.at[i])};
         bool enrolled = false;
-        error = registry_await(registry_enroll(redis, arena, shelf.subject, ENROLL_QUIETLY), &enrolled);
+        error =
+            registry_await(registry_enroll(redis, arena, shelf.subject, ENROLL_QUIETLY), &enrolled);
         error = enrolled ? request_build(shelf, arena, REQUEST_REFRESH, NULL) : error;
     }
     return error;
@@ -102,6 +106,8 @@ const struct error *herald_hurry_rollups(const struct edition *edition, struct a
 
 const struct error *herald_hurry(const struct edition *edition, struct arena *arena) {
     const struct error *error =
-        edition->board->store.live ? NULL : request_build(edition_shelf(edition), arena, REQUEST_REFRESH, NULL);
+        edition->board->store.live
+            ? NULL
+            : request_build(edition_shelf(edition), arena, REQUEST_REFRESH, NULL);
     return error ? error : herald_hurry_rollups(edition, arena);
 }

@@ -13,11 +13,13 @@ enum {
 };
 
 static struct bytes periods_key(struct arena *arena, uint64_t incarnation) {
-    return bytes_join(arena, BYTES_LIST(BYTES("{boards}periods:"), bytes_decimal(arena, incarnation)));
+    return bytes_join(arena,
+                      BYTES_LIST(BYTES("{boards}periods:"), bytes_decimal(arena, incarnation)));
 }
 
 struct bytes registry_notes_key(struct arena *arena, uint64_t incarnation) {
-    return bytes_join(arena, BYTES_LIST(BYTES("{boards}notes:"), bytes_decimal(arena, incarnation)));
+    return bytes_join(arena,
+                      BYTES_LIST(BYTES("{boards}notes:"), bytes_decimal(arena, incarnation)));
 }
 
 struct redis_command *registry_enroll(struct redis *redis, struct arena *arena,
@@ -29,7 +31,8 @@ struct redis_command *registry_enroll(struct redis *redis, struct arena *arena,
                                  registry_notes_key(arena, subject.incarnation), AGENDA_KEY),
                       BYTES_LIST(bytes_of(subject.board_id), {record_start, sizeof record_start},
                                  bytes_signed_decimal(arena, subject.period),
-                                 bytes_of_number(arena, enrollment, 1), subject_encode(arena, subject)));
+                                 bytes_of_number(arena, enrollment, 1),
+                                 subject_encode(arena, subject)));
 }
 
 const struct error *registry_await(struct redis_command *enrolling, bool *enrolled) {
@@ -48,10 +51,11 @@ const struct error *registry_list(struct redis *redis, struct arena *arena, uint
     for (bool more = true; more && found->len < most;) {
         const struct reply *page = NULL;
         error = redis_wait(
-            redis_read_shared(redis, arena, "ZRANGEBYSCORE", periods_key(arena, incarnation),
-                              BYTES_LIST(bytes_signed_decimal(arena, first),
-                                         bytes_signed_decimal(arena, last), BYTES("LIMIT"), BYTES("0"),
-                                         bytes_decimal(arena, MIN(most - found->len, LABELS_PER_COMMAND)))),
+            redis_read_shared(
+                redis, arena, "ZRANGEBYSCORE", periods_key(arena, incarnation),
+                BYTES_LIST(bytes_signed_decimal(arena, first), bytes_signed_decimal(arena, last),
+                           BYTES("LIMIT"), BYTES("0"),
+                           bytes_decimal(arena, MIN(most - found->len, LABELS_PER_COMMAND)))),
             &page);
         for (size_t i = 0; i < page->count; i++) {
             int64_t label = reply_number(&page->items[i]);

@@ -19,8 +19,8 @@ static const struct error *tend_deleted(struct boards *boards, struct arena *are
                                         struct subject subject, int64_t *next_ms) {
     struct redis *redis = boards->redis;
     struct labels labels;
-    const struct error *error =
-        registry_list(redis, arena, subject.incarnation, INT64_MIN, INT64_MAX, PERIODS_PER_STEP, &labels);
+    const struct error *error = registry_list(redis, arena, subject.incarnation, INT64_MIN,
+                                              INT64_MAX, PERIODS_PER_STEP, &labels);
     for (size_t i = 0; !error && i < labels.count; i++) {
         subject.period = labels.at[i];
         error = agenda_mark(redis, arena, subject, MARK_URGENT);
@@ -30,11 +30,14 @@ static const struct error *tend_deleted(struct boards *boards, struct arena *are
         return error;
     }
     struct redis_command *commands[] = {
-        redis_write(redis, arena, "UNLINK", registry_notes_key(arena, subject.incarnation), BYTES_NONE),
-        redis_write(redis, arena, "UNLINK", agenda_finals_key(arena, subject.incarnation), BYTES_NONE),
+        redis_write(redis, arena, "UNLINK", registry_notes_key(arena, subject.incarnation),
+                    BYTES_NONE),
+        redis_write(redis, arena, "UNLINK", agenda_finals_key(arena, subject.incarnation),
+                    BYTES_NONE),
     };
     error = redis_wait_all(commands, G_N_ELEMENTS(commands));
-    error = error ? error : bans_delete((struct store){redis, .incarnation = subject.incarnation}, arena);
+    error = error ? error
+                  : bans_delete((struct store){redis, .incarnation = subject.incarnation}, arena);
     return error ? error : catalog_forget_deleted(redis, arena, subject.incarnation);
 }
 
@@ -42,8 +45,8 @@ static const struct error *tend_deleted(struct boards *boards, struct arena *are
 static const struct error *find_enrolled(struct arena *arena, const struct board *board,
                                          int64_t label, int64_t *wanted_ms) {
     struct labels labels;
-    const struct error *error =
-        registry_list(board->store.redis, arena, board->store.incarnation, label, INT64_MAX, 1, &labels);
+    const struct error *error = registry_list(board->store.redis, arena, board->store.incarnation,
+                                              label, INT64_MAX, 1, &labels);
     if (labels.count > 0) {
         int64_t start_ms = period_labelled(&board->calendar, labels.at[0]).start_ms;
         *wanted_ms = MIN(*wanted_ms, start_ms);
@@ -65,19 +68,23 @@ static const struct error *find_wanted(struct boards *boards, struct arena *aren
     if (board->definition->rollup) {
         error = plan_make(boards, arena, board, board_period_at(board, in_event_ms), &plan);
     }
-    for (const struct share *share = plan.shares; !error && share && share < plan.shares + plan.count; share++) {
+    for (const struct share *share = plan.shares;
+         !error && share && share < plan.shares + plan.count; share++) {
         if (board_is_periodic(share->source)) {
             error = find_enrolled(arena, share->source, share->first.label, &fed_ms);
         }
     }
     fed_ms = MAX(fed_ms, in_event_ms);
     *wanted_ms = fed_ms < board->cadence.end_time_ms ? fed_ms : NEVER_MS;
-    return error ? error : find_enrolled(arena, board, period_at(&board->calendar, from_ms).label, wanted_ms);
+    return error
+               ? error
+               : find_enrolled(arena, board, period_at(&board->calendar, from_ms).label, wanted_ms);
 }
 
 static const struct error *enroll(struct arena *arena, const struct board *board, int64_t label) {
     return registry_await(
-        registry_enroll(board->store.redis, arena, board_subject(board, label), ENROLL_URGENTLY), NULL);
+        registry_enroll(board->store.redis, arena, board_subject(board, label), ENROLL_URGENTLY),
+        NULL);
 }
 
 /* Moves `from_ms` past the periods that it marks. */
@@ -105,19 +112,22 @@ static const struct error *tend_living(struct boards *boards, struct arena *aren
     struct bytes key = registry_notes_key(arena, board->store.incarnation);
     struct bytes revision = bytes_of_number(arena, (uint64_t)board->record->revision, NUMBER_SIZE);
     const struct reply *tended = NULL;
-    const struct error *error =
-        redis_wait(redis_read(boards->redis, arena, "HGET", key, BYTES_LIST(BYTES("tended"))), &tended);
+    const struct error *error = redis_wait(
+        redis_read(boards->redis, arena, "HGET", key, BYTES_LIST(BYTES("tended"))), &tended);
     bool goes_on = tended->text.size == 2 * revision.size &&
                    memcmp(tended->text.data, revision.data, revision.size) == 0;
-    int64_t began_ms =
-        goes_on ? (int64_t)bytes_get_number(tended->text.data + NUMBER_SIZE, NUMBER_SIZE) : first_ms;
+    int64_t began_ms = goes_on
+                           ? (int64_t)bytes_get_number(tended->text.data + NUMBER_SIZE, NUMBER_SIZE)
+                           : first_ms;
     int64_t from_ms = began_ms;
     error = error || from_ms == NEVER_MS ? error : walk(boards, arena, board, &from_ms, next_ms);
     if (error || from_ms == began_ms) {
         return error;
     }
-    struct bytes note = bytes_join(arena, BYTES_LIST(revision, bytes_of_number(arena, (uint64_t)from_ms, NUMBER_SIZE)));
-    return redis_wait(redis_write(boards->redis, arena, "HSET", key, BYTES_LIST(BYTES("tended"), note)), NULL);
+    struct bytes note = bytes_join(
+        arena, BYTES_LIST(revision, bytes_of_number(arena, (uint64_t)from_ms, NUMBER_SIZE)));
+    return redis_wait(
+        redis_write(boards->redis, arena, "HSET", key, BYTES_LIST(BYTES("tended"), note)), NULL);
 }
 
 const struct error *tend_board(struct boards *boards, struct arena *arena, struct subject subject,

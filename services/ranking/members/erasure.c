@@ -42,16 +42,20 @@ static const struct error *erase_from_final(const struct edition *edition, struc
     if (error && error->reason != REASON_SNAPSHOT_UNREADABLE) {
         return error;
     }
-    return error || found.position != UNRANKED ? request_erasure(edition_shelf(edition), arena, member) : NULL;
+    return error || found.position != UNRANKED
+               ? request_erasure(edition_shelf(edition), arena, member)
+               : NULL;
 }
 
 static const struct error *erase_from_edition(void *context, struct arena *arena,
                                               const struct edition *edition) {
     const struct step *step = context;
     struct adjusted adjusted = {0};
-    const struct error *error = scores_adjust(edition->scores, arena, step->member, ADJUST_ERASE, &adjusted);
+    const struct error *error =
+        scores_adjust(edition->scores, arena, step->member, ADJUST_ERASE, &adjusted);
     if (adjusted.changed) {
-        error = adjusted.closed ? herald_hurry_rollups(edition, arena) : herald_hurry(edition, arena);
+        error =
+            adjusted.closed ? herald_hurry_rollups(edition, arena) : herald_hurry(edition, arena);
     }
     return error || !adjusted.closed ? error : erase_from_final(edition, arena, step->member);
 }
@@ -65,13 +69,16 @@ static const struct error *erase_from_board(void *context, struct arena *arena, 
         return error;
     }
     struct labels labels;
-    error = registry_list(redis, arena, board->store.incarnation, INT64_MIN, INT64_MAX, SIZE_MAX, &labels);
-    error = error ? error : edition_for_each(step->boards, arena, board, &labels, erase_from_edition, step);
+    error = registry_list(redis, arena, board->store.incarnation, INT64_MIN, INT64_MAX, SIZE_MAX,
+                          &labels);
+    error = error ? error
+                  : edition_for_each(step->boards, arena, board, &labels, erase_from_edition, step);
     return error ? error : bans_set(board->store, arena, step->member, false);
 }
 
 static const struct error *take_step(void *context, struct arena *arena, struct job *job) {
-    struct step step = {context, bytes_after(job->id, NONCE_SIZE), .rollups = job->cursor & SECOND_PASS};
+    struct step step = {context, bytes_after(job->id, NONCE_SIZE),
+                        .rollups = job->cursor & SECOND_PASS};
     struct redis *redis = step.boards->redis;
     const struct error *error = NULL;
     if (job->cursor == 0) {
@@ -81,7 +88,9 @@ static const struct error *take_step(void *context, struct arena *arena, struct 
     uint64_t cursor = job->cursor & ~SECOND_PASS;
     error = error ? error : catalog_scan(redis, arena, &cursor, &step.stored);
     job->cursor = cursor | (step.rollups == (cursor != 0) ? SECOND_PASS : 0);
-    return error ? error : group_for_each(arena, step.stored.count, BOARDS_AT_ONCE, erase_from_board, &step);
+    return error
+               ? error
+               : group_for_each(arena, step.stored.count, BOARDS_AT_ONCE, erase_from_board, &step);
 }
 
 static struct bytes shard_tag(struct arena *arena G_GNUC_UNUSED, size_t shard G_GNUC_UNUSED) {
@@ -98,18 +107,19 @@ static const struct error *check_pending(struct redis *redis, struct arena *aren
                                          struct bytes id, bool *pending) {
     struct arena *scratch = arena_new();
     const struct reply *reply = NULL;
-    const struct error *error =
-        error_copy(arena, redis_wait(redis_read(redis, scratch, "ZSCORE", key, BYTES_LIST(id)), &reply));
+    const struct error *error = error_copy(
+        arena, redis_wait(redis_read(redis, scratch, "ZSCORE", key, BYTES_LIST(id)), &reply));
     *pending = reply->type != REPLY_NIL;
     arena_free(scratch);
     return error;
 }
 
 const struct error *erasure_run(struct boards *boards, struct arena *arena, struct bytes member) {
-    struct bytes id = bytes_join(arena, BYTES_LIST(bytes_of_number(arena, random_id(), NONCE_SIZE), member));
+    struct bytes id =
+        bytes_join(arena, BYTES_LIST(bytes_of_number(arena, random_id(), NONCE_SIZE), member));
     struct bytes key = job_keys(arena, &erasures, 0).jobs;
-    const struct error *error =
-        redis_wait(redis_eval(boards->redis, arena, &add_erasure_lua, BYTES_LIST(key), BYTES_LIST(id)), NULL);
+    const struct error *error = redis_wait(
+        redis_eval(boards->redis, arena, &add_erasure_lua, BYTES_LIST(key), BYTES_LIST(id)), NULL);
     if (error) {
         return error;
     }

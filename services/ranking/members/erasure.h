@@ -1,4 +1,5 @@
-/* Erasing a member from everything that ranking keeps. It is a job, so no crash leaves it half done.
+/* Erasing a member from everything that ranking keeps. It is a job, so no crash leaves it half
+ * done.
  *
  * The job deletes the member's rows. Each place where the id may linger then knows it: a log is
  * marked for a full build to clear, and a final is asked to be written anew. */

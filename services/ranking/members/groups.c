@@ -14,8 +14,10 @@ enum {
     NO_SUCH_GROUP = -2,
 };
 
-static struct bytes shard_key(struct arena *arena, size_t shard, struct bytes kind, struct bytes id) {
-    return bytes_join(arena, BYTES_LIST(BYTES("{groups."), bytes_decimal(arena, shard), BYTES("}"), kind, id));
+static struct bytes shard_key(struct arena *arena, size_t shard, struct bytes kind,
+                              struct bytes id) {
+    return bytes_join(
+        arena, BYTES_LIST(BYTES("{groups."), bytes_decimal(arena, shard), BYTES("}"), kind, id));
 }
 
 static struct bytes group_key(struct arena *arena, struct bytes id) {
@@ -27,7 +29,8 @@ static struct bytes index_key(struct arena *arena, size_t shard) {
 }
 
 static const struct error *not_found(struct arena *arena, struct bytes id) {
-    return error_new(arena, REASON_GROUP_NOT_FOUND, "group_id \"%.*s\" names no group", (int)id.size, id.data);
+    return error_new(arena, REASON_GROUP_NOT_FOUND, "group_id \"%.*s\" names no group",
+                     (int)id.size, id.data);
 }
 
 const struct error *group_members(struct redis *redis, struct arena *arena, const char *group_id,
@@ -35,8 +38,8 @@ const struct error *group_members(struct redis *redis, struct arena *arena, cons
     const struct reply *reply = NULL;
     const struct error *error = check_id(arena, "group_id", group_id);
     error = error ? error
-                  : redis_wait(redis_read_shared(redis, arena, "SMEMBERS", group_key(arena, bytes_of(group_id)),
-                                                 BYTES_NONE),
+                  : redis_wait(redis_read_shared(redis, arena, "SMEMBERS",
+                                                 group_key(arena, bytes_of(group_id)), BYTES_NONE),
                                &reply);
     if (error || reply->count == 0) {
         return error ? error : not_found(arena, bytes_of(group_id));
@@ -60,13 +63,14 @@ static struct bytes pack_ids(struct arena *arena, struct bytes_list ids) {
 }
 
 /* The arguments begin with the id. */
-static const struct error *change(struct redis *redis, struct arena *arena, struct bytes_list arguments,
-                                  int64_t *count) {
+static const struct error *change(struct redis *redis, struct arena *arena,
+                                  struct bytes_list arguments, int64_t *count) {
     struct bytes id = arguments.items[0];
     const struct reply *reply = NULL;
     const struct error *error = redis_wait(
         redis_eval(redis, arena, &update_group_lua,
-                   BYTES_LIST(group_key(arena, id), index_key(arena, bytes_hash(id, 0) % SHARDS)), arguments),
+                   BYTES_LIST(group_key(arena, id), index_key(arena, bytes_hash(id, 0) % SHARDS)),
+                   arguments),
         &reply);
     *count = reply->integer;
     if (*count == TOO_MANY) {
@@ -78,10 +82,11 @@ static const struct error *change(struct redis *redis, struct arena *arena, stru
 }
 
 const struct error *group_update(struct redis *redis, struct arena *arena, struct bytes group_id,
-                                 struct bytes_list added, struct bytes_list removed, int64_t *count) {
+                                 struct bytes_list added, struct bytes_list removed,
+                                 int64_t *count) {
     return change(redis, arena,
-                  BYTES_LIST(group_id, bytes_decimal(arena, LIMIT_GROUP_MEMBERS), pack_ids(arena, added),
-                             pack_ids(arena, removed)),
+                  BYTES_LIST(group_id, bytes_decimal(arena, LIMIT_GROUP_MEMBERS),
+                             pack_ids(arena, added), pack_ids(arena, removed)),
                   count);
 }
 
@@ -94,8 +99,9 @@ static struct redis_command *ask_index(struct redis *redis, struct arena *arena,
                                        struct bytes member) {
     return redis_read(redis, arena, "ZRANGEBYLEX", index_key(arena, shard),
                       BYTES_LIST(bytes_join(arena, BYTES_LIST(BYTES("["), member, BYTES("\0"))),
-                                 bytes_join(arena, BYTES_LIST(BYTES("("), member, BYTES("\1"))), BYTES("LIMIT"),
-                                 BYTES("0"), bytes_decimal(arena, GROUPS_PER_COMMAND)));
+                                 bytes_join(arena, BYTES_LIST(BYTES("("), member, BYTES("\1"))),
+                                 BYTES("LIMIT"), BYTES("0"),
+                                 bytes_decimal(arena, GROUPS_PER_COMMAND)));
 }
 
 const struct error *groups_erase(struct redis *redis, struct arena *arena, struct bytes member) {

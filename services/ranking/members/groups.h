@@ -13,7 +13,8 @@ const struct error *group_members(struct redis *redis, struct arena *arena, cons
 
 /* No id may come twice. */
 const struct error *group_update(struct redis *redis, struct arena *arena, struct bytes group_id,
-                                 struct bytes_list added, struct bytes_list removed, int64_t *count);
+                                 struct bytes_list added, struct bytes_list removed,
+                                 int64_t *count);
 
 const struct error *group_delete(struct redis *redis, struct arena *arena, const char *group_id);
 

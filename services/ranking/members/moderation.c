@@ -7,15 +7,18 @@
 const struct error *moderation_remove(const struct edition *edition, struct arena *arena,
                                       struct bytes member, bool *removed) {
     struct adjusted adjusted = {0};
-    const struct error *error = scores_adjust(edition->scores, arena, member, ADJUST_REMOVE, &adjusted);
+    const struct error *error =
+        scores_adjust(edition->scores, arena, member, ADJUST_REMOVE, &adjusted);
     *removed = adjusted.changed;
     if (adjusted.closed) {
-        return error_new(arena, REASON_PERIOD_CLOSED, "at is in a period that is final; use AmendFinal");
+        return error_new(arena, REASON_PERIOD_CLOSED,
+                         "at is in a period that is final; use AmendFinal");
     }
     return *removed ? error_after_writing(arena, herald_hurry(edition, arena)) : error;
 }
 
-static const struct error *follow_ban(void *context, struct arena *arena, const struct edition *edition) {
+static const struct error *follow_ban(void *context, struct arena *arena,
+                                      const struct edition *edition) {
     struct live_row row = {.row.member = *(struct bytes *)context};
     bool is_rollup = edition->board->definition->rollup;
     const struct error *error = is_rollup ? edition_get(edition, arena, &row, 1) : NULL;
@@ -27,10 +30,11 @@ static const struct error *follow_ban(void *context, struct arena *arena, const 
     return adjusted.changed ? herald_hurry(edition, arena) : error;
 }
 
-static const struct error *follow_ban_in(struct boards *boards, struct arena *arena, struct board *board,
-                                         struct bytes member) {
+static const struct error *follow_ban_in(struct boards *boards, struct arena *arena,
+                                         struct board *board, struct bytes member) {
     struct labels labels;
-    const struct error *error = registry_list_unfinal(boards->redis, arena, board->store.incarnation, &labels);
+    const struct error *error =
+        registry_list_unfinal(boards->redis, arena, board->store.incarnation, &labels);
     return error ? error : edition_for_each(boards, arena, board, &labels, follow_ban, &member);
 }
 

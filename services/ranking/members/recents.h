@@ -28,7 +28,8 @@ struct recent_items {
 const struct error *recents_add(struct recent_list list, struct arena *arena, struct bytes item,
                                 size_t keep, int64_t ttl_ms, struct recent_items *items);
 
-const struct error *recents_read(struct recent_list list, struct arena *arena, struct recent_items *items);
+const struct error *recents_read(struct recent_list list, struct arena *arena,
+                                 struct recent_items *items);
 
 const struct error *recents_remove(struct recent_list list, struct arena *arena, struct bytes item);
 const struct error *recents_clear(struct recent_list list, struct arena *arena);

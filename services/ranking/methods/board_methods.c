@@ -75,10 +75,12 @@ const struct error *list_boards(struct rpc_call *call) {
     const struct error *error =
         check_page_size(arena, request->page_size, USUAL_PAGE_SIZE, LIMIT_BOARDS_PAGE, &size);
     error = error ? error : page_token_read(arena, scope, request->page_token, &token);
-    error = error ? error : catalog_list(boards->redis, arena, page_token_key(&token), size + 1, &stored);
+    error = error ? error
+                  : catalog_list(boards->redis, arena, page_token_key(&token), size + 1, &stored);
     response->boards = ARENA_NEW(arena, Rankfeed__V1__Board *, stored.count);
     struct board *board = NULL;
-    for (size_t bytes = 0; !error && response->n_boards < MIN(stored.count, size) && bytes < MOST_PAGE_BYTES;) {
+    for (size_t bytes = 0;
+         !error && response->n_boards < MIN(stored.count, size) && bytes < MOST_PAGE_BYTES;) {
         bytes += stored.items[response->n_boards].size;
         error = board_read(boards->redis, arena, stored.items[response->n_boards], &board);
         response->boards[response->n_boards++] = error ? NULL : board->record->board;
@@ -90,13 +92,16 @@ const struct error *list_boards(struct rpc_call *call) {
     return error;
 }
 
-static Rankfeed__V1__BoardPeriod *period_message(struct arena *arena, struct period period, bool final) {
-    Rankfeed__V1__BoardPeriod *message = message_new(arena, &rankfeed__v1__board_period__descriptor);
+static Rankfeed__V1__BoardPeriod *period_message(struct arena *arena, struct period period,
+                                                 bool final) {
+    Rankfeed__V1__BoardPeriod *message =
+        message_new(arena, &rankfeed__v1__board_period__descriptor);
     message->start_time = message_bound(arena, period.start_ms);
     message->end_time = message_bound(arena, period.end_ms);
-    message->state = final                             ? RANKFEED__V1__PERIOD_STATE__PERIOD_STATE_FINAL
-                     : clock_wall_ms() < period.end_ms ? RANKFEED__V1__PERIOD_STATE__PERIOD_STATE_OPEN
-                                                       : RANKFEED__V1__PERIOD_STATE__PERIOD_STATE_ENDED;
+    message->state = final ? RANKFEED__V1__PERIOD_STATE__PERIOD_STATE_FINAL
+                     : clock_wall_ms() < period.end_ms
+                         ? RANKFEED__V1__PERIOD_STATE__PERIOD_STATE_OPEN
+                         : RANKFEED__V1__PERIOD_STATE__PERIOD_STATE_ENDED;
     return message;
 }
 
@@ -118,9 +123,11 @@ const struct error *list_periods(struct rpc_call *call) {
     error = error ? error : page_token_read(arena, scope, request->page_token, &token);
     if (!error && board_is_periodic(board)) {
         error = registry_list(boards->redis, arena, board->store.incarnation,
-                              *request->page_token ? token.period : INT64_MIN, INT64_MAX, size + 1, &labels);
+                              *request->page_token ? token.period : INT64_MIN, INT64_MAX, size + 1,
+                              &labels);
     }
-    error = error ? error : registry_finals(boards->redis, arena, board->store.incarnation, labels, &final);
+    error = error ? error
+                  : registry_finals(boards->redis, arena, board->store.incarnation, labels, &final);
     if (error) {
         return error;
     }
@@ -132,7 +139,8 @@ const struct error *list_periods(struct rpc_call *call) {
         }
     }
     if (labels.count > size) {
-        response->next_page_token = page_token_write(arena, scope, &(PageToken){.period = labels.at[size]});
+        response->next_page_token =
+            page_token_write(arena, scope, &(PageToken){.period = labels.at[size]});
     }
     return NULL;
 }

@@ -14,15 +14,16 @@ struct export {
     struct rpc_call *call;
     const Rankfeed__V1__ExportEntriesRequest *request;
     struct read read;
-    PageToken token; /* Its key is where the next message begins. */
+    PageToken token;  /* Its key is where the next message begins. */
     int64_t position; /* Of the first, if the token has no key yet. */
     int64_t held_until_ms;
     bool more;
 };
 
 static uint32_t hash_range(struct arena *arena, const Rankfeed__V1__ExportEntriesRequest *request) {
-    return (uint32_t)bytes_hash(bytes_of_number(arena, (uint64_t)request->from_rank, sizeof(int64_t)),
-                                (uint64_t)request->to_rank);
+    return (uint32_t)bytes_hash(
+        bytes_of_number(arena, (uint64_t)request->from_rank, sizeof(int64_t)),
+        (uint64_t)request->to_rank);
 }
 
 /* Goes back to the token's version, if its base is still the current one. */
@@ -34,11 +35,13 @@ static const struct error *resume(struct export *export) {
         return page_token_refusal(screen->arena);
     }
     export->token.key = token->key;
-    if (token->version == manifest->version || (token->version == 0 && screen->edition.board->store.live)) {
+    if (token->version == manifest->version ||
+        (token->version == 0 && screen->edition.board->store.live)) {
         return NULL;
     }
     const struct error *error = NULL;
-    bool kept = screen->snapshot.list && !screen_is_final(screen) && token->base_id == manifest->base.id &&
+    bool kept = screen->snapshot.list && !screen_is_final(screen) &&
+                token->base_id == manifest->base.id &&
                 token->deltas.count <= manifest->deltas.count;
     if (kept) {
         manifest->version = token->version;
@@ -61,7 +64,8 @@ static const struct error *find_start(struct export *export) {
     int64_t high = screen->edition.board->store.ties == TIES_ORDINAL || low == 0 ? low : UINT32_MAX;
     const struct error *error = NULL;
     while (!error && low < high) {
-        screen->question = (struct question){.anchor = ANCHOR_POSITION, .position = (low + high) / 2, .size = 1};
+        screen->question =
+            (struct question){.anchor = ANCHOR_POSITION, .position = (low + high) / 2, .size = 1};
         error = screen_ask(screen);
         if (screen->answer.window.count > 0 && screen->answer.first_rank < rank) {
             low = screen->question.position + 1;
@@ -79,13 +83,15 @@ static const struct error *hold_base(struct export *export, struct arena *arena)
         return NULL;
     }
     export->held_until_ms = clock_wall_ms() + hold_ms;
-    const struct error *error = request_hold(edition_shelf(&screen->edition), arena,
-                                             screen->snapshot.manifest.base.id, export->held_until_ms);
+    const struct error *error =
+        request_hold(edition_shelf(&screen->edition), arena, screen->snapshot.manifest.base.id,
+                     export->held_until_ms);
     /* A full Redis is a good time to export. */
     return error && error->reason == REASON_STORAGE_FULL ? NULL : error;
 }
 
-static char *advance_token(struct export *export, const struct screen *screen, const struct row *last) {
+static char *advance_token(struct export *export, const struct screen *screen,
+                           const struct row *last) {
     const Manifest *manifest = &screen->snapshot.manifest;
     struct row bound = row_successor(screen->arena, last);
     export->token.key = page_token_at(row_encode(screen->arena, &bound)).key;
@@ -112,7 +118,8 @@ static const struct error *send_page(struct export *export, struct arena *arena)
            entries.at[entries.count - 1].rank > export->request->to_rank) {
         entries.count--;
     }
-    export->more = entries.count == LIMIT_ENTRIES_PAGE && window.first + LIMIT_ENTRIES_PAGE < screen.answer.total;
+    export->more = entries.count == LIMIT_ENTRIES_PAGE &&
+                   window.first + LIMIT_ENTRIES_PAGE < screen.answer.total;
     error = export->request->with_metadata ? entries_add_metadata(&screen, entries) : NULL;
 
     Rankfeed__V1__ExportEntriesResponse response = RANKFEED__V1__EXPORT_ENTRIES_RESPONSE__INIT;
@@ -130,10 +137,14 @@ static const struct error *begin(struct export *export) {
     struct arena *arena = export->call->arena;
     if (!request || request->from_rank < 0 || request->to_rank < 0 ||
         (request->to_rank > 0 && request->to_rank < request->from_rank)) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "from_rank and to_rank are not a range of ranks");
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "from_rank and to_rank are not a range of ranks");
     }
-    const struct read_request asked = {request->board_id, request->at, request->min_version,
-                                       request->require_final, .token = request->resume_token,
+    const struct read_request asked = {request->board_id,
+                                       request->at,
+                                       request->min_version,
+                                       request->require_final,
+                                       .token = request->resume_token,
                                        .token_kind = TOKEN_KIND};
     export->token.start = hash_range(arena, request);
     const struct error *error = read_open(export->call->context, arena, &asked, &export->read);

@@ -17,10 +17,15 @@ const struct error *get_around(struct rpc_call *call) {
                          LIMIT_ENTRIES_PAGE);
     }
     struct read read;
-    const struct read_request asked = {
-        request->board_id, request->at,       request->min_version,     request->require_final,
-        request->member_id, "live_member_ids", request->live_member_ids, request->n_live_member_ids,
-        .group_id = request->group_id};
+    const struct read_request asked = {request->board_id,
+                                       request->at,
+                                       request->min_version,
+                                       request->require_final,
+                                       request->member_id,
+                                       "live_member_ids",
+                                       request->live_member_ids,
+                                       request->n_live_member_ids,
+                                       .group_id = request->group_id};
     const struct error *error = check_id(call->arena, "member_id", request->member_id);
     error = error ? error : read_open(call->context, call->arena, &asked, &read);
     if (error) {
@@ -58,7 +63,8 @@ static const struct error *add_viewer(const struct read *read, bool with_metadat
     for (size_t i = 0; i < group.count; i++) {
         entry = group.at[i].row == entry.row ? group.at[i] : entry;
     }
-    const struct error *error = with_metadata ? entries_add_metadata(screen, (struct entries){&entry, 1}) : NULL;
+    const struct error *error =
+        with_metadata ? entries_add_metadata(screen, (struct entries){&entry, 1}) : NULL;
     response->viewer_entry = entry_message(screen, entry);
     return error;
 }
@@ -68,10 +74,12 @@ const struct error *list_entries(struct rpc_call *call) {
     Rankfeed__V1__ListEntriesResponse *response = call->response;
 
     struct read read;
-    const struct read_request asked = {
-        request->board_id,  request->at,         request->min_version,     request->require_final,
-        request->viewer_id, "live_member_ids",   request->live_member_ids, request->n_live_member_ids,
-        request->group_id,  request->page_token, PAGE_TOKEN_KIND};
+    const struct read_request asked = {request->board_id,        request->at,
+                                       request->min_version,     request->require_final,
+                                       request->viewer_id,       "live_member_ids",
+                                       request->live_member_ids, request->n_live_member_ids,
+                                       request->group_id,        request->page_token,
+                                       PAGE_TOKEN_KIND};
     size_t size = 0;
     const struct error *error = check_page_size(call->arena, request->page_size, USUAL_PAGE_SIZE,
                                                 LIMIT_ENTRIES_PAGE, &size);
@@ -86,7 +94,8 @@ const struct error *list_entries(struct rpc_call *call) {
     error = page_locate(&read, request, &page);
     error = error ? error : page_read(&read, &page);
     error = error || !request->with_metadata ? error : entries_add_metadata(screen, page.entries);
-    error = error || !*request->viewer_id ? error : add_viewer(&read, request->with_metadata, response);
+    error =
+        error || !*request->viewer_id ? error : add_viewer(&read, request->with_metadata, response);
 
     entries_set(screen, &response->base, page.entries);
     response->next_page_token = page.next_token;
@@ -101,9 +110,13 @@ const struct error *get_ranks(struct rpc_call *call) {
 
     struct read read;
     struct screen *screen = &read.screen;
-    const struct read_request asked = {request->board_id, request->at, request->min_version,
-                                       request->require_final, .others_field = "member_ids",
-                                       .others = request->member_ids, .other_count = request->n_member_ids};
+    const struct read_request asked = {request->board_id,
+                                       request->at,
+                                       request->min_version,
+                                       request->require_final,
+                                       .others_field = "member_ids",
+                                       .others = request->member_ids,
+                                       .other_count = request->n_member_ids};
     const struct error *error = read_open(call->context, call->arena, &asked, &read);
     error = error ? error : screen_ask(screen);
     if (error) {
@@ -135,11 +148,15 @@ const struct error *count_entries(struct rpc_call *call) {
     Rankfeed__V1__CountEntriesResponse *response = call->response;
 
     struct read read;
-    const struct read_request asked = {request->board_id, request->at, request->min_version,
-                                       request->require_final, .others_field = "live_member_ids",
+    const struct read_request asked = {request->board_id,
+                                       request->at,
+                                       request->min_version,
+                                       request->require_final,
+                                       .others_field = "live_member_ids",
                                        .others = request->live_member_ids,
                                        .other_count = request->n_live_member_ids};
-    const struct error *error = check_count(call->arena, "scores", request->n_scores, LIMIT_COUNTED_SCORES);
+    const struct error *error =
+        check_count(call->arena, "scores", request->n_scores, LIMIT_COUNTED_SCORES);
     error = error ? error : read_open(call->context, call->arena, &asked, &read);
     if (error) {
         return error;
@@ -148,7 +165,8 @@ const struct error *count_entries(struct rpc_call *call) {
     question->counted = ARENA_NEW(call->arena, struct placed_row, request->n_scores);
     question->counted_count = request->n_scores;
     for (size_t i = 0; i < request->n_scores; i++) {
-        question->counted[i].row = row_score_end(read.screen.edition.board->store.directions, request->scores[i]);
+        question->counted[i].row =
+            row_score_end(read.screen.edition.board->store.directions, request->scores[i]);
     }
     error = screen_ask(&read.screen);
     response->counts = ARENA_NEW(call->arena, int64_t, request->n_scores);

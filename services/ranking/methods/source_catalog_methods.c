@@ -29,7 +29,8 @@ static Source *source_of(struct arena *arena, const struct board *board, struct 
     return source;
 }
 
-static const struct error *describe(const struct edition *edition, struct arena *arena, Source **result) {
+static const struct error *describe(const struct edition *edition, struct arena *arena,
+                                    Source **result) {
     Source *source = *result = source_of(arena, edition->board, edition->period);
     struct plan plan;
     const struct error *error = source_plan(edition, arena, &plan);
@@ -38,7 +39,8 @@ static const struct error *describe(const struct edition *edition, struct arena 
         struct labels open;
         error = source_unfinal_periods(&plan.shares[i], arena, clock_wall_ms(), &open);
         if (open.count > 0) {
-            int64_t end_ms = board_period_labelled(plan.shares[i].source, open.at[open.count - 1]).end_ms;
+            int64_t end_ms =
+                board_period_labelled(plan.shares[i].source, open.at[open.count - 1]).end_ms;
             source->sources_end_ms = MAX(source->sources_end_ms, end_ms);
         }
     }
@@ -50,14 +52,17 @@ const struct error *find_source(struct rpc_call *call) {
     Rankfeed__Internal__V1__FindSourceResponse *response = call->response;
 
     struct edition edition;
-    const struct error *error = edition_asked(call->context, call->arena, request->board_id, request->at, &edition);
+    const struct error *error =
+        edition_asked(call->context, call->arena, request->board_id, request->at, &edition);
     bool enrolled = true;
     if (!error && request->enroll && !edition.board->store.live) {
-        error = registry_await(
-            registry_enroll(edition.boards->redis, call->arena, edition.state->subject, ENROLL_QUIETLY), &enrolled);
+        error = registry_await(registry_enroll(edition.boards->redis, call->arena,
+                                               edition.state->subject, ENROLL_QUIETLY),
+                               &enrolled);
     }
     if (!error && !enrolled) {
-        return error_new(call->arena, REASON_PERIOD_NOT_KEPT, "at is in a period that has been deleted");
+        return error_new(call->arena, REASON_PERIOD_NOT_KEPT,
+                         "at is in a period that has been deleted");
     }
     return error ? error : describe(&edition, call->arena, &response->source);
 }
@@ -69,26 +74,28 @@ const struct error *describe_source(struct rpc_call *call) {
 
     struct subject subject;
     struct edition edition = {0};
-    const struct error *error = source_open(call, request->subject, TRUST_NOTHING, &subject, &edition);
+    const struct error *error =
+        source_open(call, request->subject, TRUST_NOTHING, &subject, &edition);
     if (error || edition.board) {
         return error ? error : describe(&edition, call->arena, &response->source);
     }
     bool deleted = false;
     error = catalog_is_deleted(boards->redis, call->arena, subject.incarnation, &deleted);
     response->source = source_named(call->arena, subject);
-    response->source->fate = deleted ? RANKFEED__INTERNAL__V1__FATE__FATE_DELETED : RANKFEED__INTERNAL__V1__FATE__FATE_UNKNOWN;
+    response->source->fate = deleted ? RANKFEED__INTERNAL__V1__FATE__FATE_DELETED
+                                     : RANKFEED__INTERNAL__V1__FATE__FATE_UNKNOWN;
     return error;
 }
 
 /* Adds those of the board's periods that come after `after`, while there is room. */
-static const struct error *list_periods_of(struct rpc_call *call, const struct board *board, int64_t after,
-                                           size_t most) {
+static const struct error *list_periods_of(struct rpc_call *call, const struct board *board,
+                                           int64_t after, size_t most) {
     Rankfeed__Internal__V1__ListSourcesResponse *response = call->response;
     struct labels labels = {&(int64_t){0}, after < 0 && response->n_sources < most};
     const struct error *error = NULL;
     if (board_is_periodic(board)) {
-        error = registry_list(board->store.redis, call->arena, board->store.incarnation, after + 1, INT64_MAX,
-                              most - response->n_sources, &labels);
+        error = registry_list(board->store.redis, call->arena, board->store.incarnation, after + 1,
+                              INT64_MAX, most - response->n_sources, &labels);
     }
     for (size_t i = 0; i < labels.count; i++) {
         response->sources[response->n_sources++] =
@@ -114,11 +121,13 @@ const struct error *list_sources(struct rpc_call *call) {
         error = board ? list_periods_of(call, board, after.period, most) : error;
     }
     struct bytes_list stored = {0};
-    error = error ? error : catalog_list(boards->redis, arena, bytes_of(after.board_id), most, &stored);
+    error =
+        error ? error : catalog_list(boards->redis, arena, bytes_of(after.board_id), most, &stored);
     for (size_t i = 0; !error && i < stored.count && response->n_sources < most; i++) {
         error = board_read(boards->redis, arena, stored.items[i], &board);
         if (!error) {
-            response->sources[response->n_sources++] = source_named(arena, board_subject(board, WHOLE_BOARD));
+            response->sources[response->n_sources++] =
+                source_named(arena, board_subject(board, WHOLE_BOARD));
             error = list_periods_of(call, board, WHOLE_BOARD, most);
         }
     }

@@ -11,8 +11,8 @@ static const struct error *superseded(struct arena *arena) {
 }
 
 /* The scheduler may know of an update that this replica's lease does not. */
-static const struct error *open_as_described(struct rpc_call *call, ProtobufCBinaryData field, uint64_t recipe,
-                                             struct edition *edition) {
+static const struct error *open_as_described(struct rpc_call *call, ProtobufCBinaryData field,
+                                             uint64_t recipe, struct edition *edition) {
     for (enum trust trust = TRUST_LEASE; trust <= TRUST_NOTHING; trust++) {
         struct plan plan = {0};
         const struct error *error = source_open(call, field, trust, &(struct subject){0}, edition);
@@ -44,9 +44,11 @@ const struct error *scan_source(struct rpc_call *call) {
     struct edition edition;
     struct row *rows = NULL;
     size_t count = 0;
-    const struct error *error = open_as_described(call, request->subject, request->recipe, &edition);
+    const struct error *error =
+        open_as_described(call, request->subject, request->recipe, &edition);
     error = error ? error
-                  : edition_scan(&edition, call->arena, (struct slice){request->bits, request->slice}, &rows, &count);
+                  : edition_scan(&edition, call->arena,
+                                 (struct slice){request->bits, request->slice}, &rows, &count);
     if (!error) {
         response->rows = pack_rows(call->arena, rows, count);
     }
@@ -59,9 +61,11 @@ const struct error *read_changes(struct rpc_call *call) {
 
     struct edition edition;
     struct score_changes changes = {0};
-    const struct error *error = open_as_described(call, request->subject, request->recipe, &edition);
+    const struct error *error =
+        open_as_described(call, request->subject, request->recipe, &edition);
     error = error ? error
-                  : edition_changes(&edition, call->arena, bytes_of_field(request->cursor), request->trim, &changes);
+                  : edition_changes(&edition, call->arena, bytes_of_field(request->cursor),
+                                    request->trim, &changes);
     /* Their cursors are lost, and the full builds that follow clear the id from them too. */
     error = error || !changes.cleared ? error : herald_hurry_rollups(&edition, call->arena);
     if (error) {
@@ -77,17 +81,20 @@ const struct error *read_changes(struct rpc_call *call) {
 }
 
 /* Even an empty period must be closed, or a late write to it would miss the rollup's final. */
-static const struct error *list_sources_of(const struct edition *edition, struct arena *arena, GArray *subjects) {
+static const struct error *list_sources_of(const struct edition *edition, struct arena *arena,
+                                           GArray *subjects) {
     struct plan plan;
     const struct error *error = source_plan(edition, arena, &plan);
-    for (const struct share *share = plan.shares; !error && share < plan.shares + plan.count; share++) {
+    for (const struct share *share = plan.shares; !error && share < plan.shares + plan.count;
+         share++) {
         struct labels labels;
         error = source_unfinal_periods(share, arena, EARLIEST_MS, &labels);
         for (size_t i = 0; !error && i < labels.count; i++) {
             struct subject subject = board_subject(share->source, labels.at[i]);
             ProtobufCBinaryData encoded = message_bytes(subject_encode(arena, subject));
             bool enrolled = false;
-            error = registry_await(registry_enroll(edition->boards->redis, arena, subject, ENROLL_QUIETLY), &enrolled);
+            error = registry_await(
+                registry_enroll(edition->boards->redis, arena, subject, ENROLL_QUIETLY), &enrolled);
             g_array_append_vals(subjects, &encoded, enrolled);
         }
     }
@@ -106,12 +113,15 @@ const struct error *close_source(struct rpc_call *call) {
     struct subject subject;
     struct edition edition = {0};
     bool enrolled = false;
-    const struct error *error = source_open(call, request->subject, TRUST_NOTHING, &subject, &edition);
+    const struct error *error =
+        source_open(call, request->subject, TRUST_NOTHING, &subject, &edition);
     if (!error && edition.board) {
-        error = registry_await(registry_enroll(edition.boards->redis, arena, subject, ENROLL_QUIETLY), &enrolled);
+        error = registry_await(
+            registry_enroll(edition.boards->redis, arena, subject, ENROLL_QUIETLY), &enrolled);
     }
     if (!enrolled) {
-        return error ? error : error_new(arena, REASON_PERIOD_NOT_KEPT, "the period has been deleted");
+        return error ? error
+                     : error_new(arena, REASON_PERIOD_NOT_KEPT, "the period has been deleted");
     }
     GArray *sources = g_array_new(FALSE, FALSE, sizeof(ProtobufCBinaryData));
     arena_defer(arena, free_array, sources);
@@ -130,14 +140,17 @@ static const struct error *check_doomed(struct rpc_call *call, struct subject su
     const struct boards *boards = call->context;
     if (!edition->board) {
         bool deleted = false;
-        const struct error *error = catalog_is_deleted(boards->redis, call->arena, subject.incarnation, &deleted);
+        const struct error *error =
+            catalog_is_deleted(boards->redis, call->arena, subject.incarnation, &deleted);
         return error || deleted ? error : superseded(call->arena);
     }
     struct fed_periods fed = {0};
     const struct error *error = plan_fed_periods(edition, call->arena, &fed);
     for (size_t i = 0; !error && i < fed.count; i++) {
         bool enrolled = false;
-        error = registry_await(registry_enroll(boards->redis, call->arena, fed_subject(&fed.at[i]), ENROLL_QUIETLY), &enrolled);
+        error = registry_await(
+            registry_enroll(boards->redis, call->arena, fed_subject(&fed.at[i]), ENROLL_QUIETLY),
+            &enrolled);
         *held |= enrolled;
     }
     return error;
@@ -150,13 +163,16 @@ const struct error *purge_source(struct rpc_call *call) {
 
     struct subject subject;
     struct edition edition = {0};
-    const struct error *error = source_open(call, request->subject, TRUST_LEASE, &subject, &edition);
-    error = error || request->cursor ? error : check_doomed(call, subject, &edition, &response->held);
+    const struct error *error =
+        source_open(call, request->subject, TRUST_LEASE, &subject, &edition);
+    error =
+        error || request->cursor ? error : check_doomed(call, subject, &edition, &response->held);
     if (error || response->held) {
         return error;
     }
     /* A live board's one partition is the first of these. */
-    struct scores *scores = scores_new((struct store){boards->redis, .incarnation = subject.incarnation}, subject.period, NULL);
+    struct scores *scores = scores_new(
+        (struct store){boards->redis, .incarnation = subject.incarnation}, subject.period, NULL);
     arena_defer(call->arena, scores_release, scores);
     response->cursor = request->cursor;
     return scores_purge(edition.board ? edition.scores : scores, call->arena, &response->cursor);

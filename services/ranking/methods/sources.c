@@ -17,21 +17,24 @@ const struct error *source_open(struct rpc_call *call, ProtobufCBinaryData field
     if (!error && subject->period == WHOLE_BOARD) {
         return error_new(call->arena, REASON_INVALID_ARGUMENT, "subject is not a period");
     }
-    error = error ? error : boards_find_subject(call->context, call->arena, *subject, trust, &board);
-    *edition = board ? edition_open(call->context, call->arena, board, board_period_labelled(board, subject->period))
+    error =
+        error ? error : boards_find_subject(call->context, call->arena, *subject, trust, &board);
+    *edition = board ? edition_open(call->context, call->arena, board,
+                                    board_period_labelled(board, subject->period))
                      : (struct edition){0};
     return error;
 }
 
-const struct error *source_plan(const struct edition *edition, struct arena *arena, struct plan *plan) {
+const struct error *source_plan(const struct edition *edition, struct arena *arena,
+                                struct plan *plan) {
     *plan = (struct plan){ARENA_NEW(arena, struct share, 0), 0};
     return edition->board->definition->rollup
                ? plan_make(edition->boards, arena, edition->board, edition->period, plan)
                : NULL;
 }
 
-const struct error *source_unfinal_periods(const struct share *share, struct arena *arena, int64_t from_ms,
-                                           struct labels *labels) {
+const struct error *source_unfinal_periods(const struct share *share, struct arena *arena,
+                                           int64_t from_ms, struct labels *labels) {
     const struct board *source = share->source;
     /* A change of the clocks can add an hour. */
     const size_t most = LIMIT_ROLLUP_PERIODS + 2;

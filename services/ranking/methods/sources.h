@@ -12,9 +12,10 @@ const struct error *source_open(struct rpc_call *call, ProtobufCBinaryData field
                                 struct subject *subject, struct edition *edition);
 
 /* An edition's plan is empty unless it is a rollup's. */
-const struct error *source_plan(const struct edition *edition, struct arena *arena, struct plan *plan);
+const struct error *source_plan(const struct edition *edition, struct arena *arena,
+                                struct plan *plan);
 
 /* The share's periods that end after `from_ms`, are in the source's event, and are not final. */
 struct labels;
-const struct error *source_unfinal_periods(const struct share *share, struct arena *arena, int64_t from_ms,
-                                           struct labels *labels);
+const struct error *source_unfinal_periods(const struct share *share, struct arena *arena,
+                                           int64_t from_ms, struct labels *labels);

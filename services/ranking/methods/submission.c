@@ -17,7 +17,8 @@ static enum score_operation operation_of(const Rankfeed__V1__SubmitScoreRequest 
     }
 }
 
-static const struct error *check_request(struct arena *arena, const Rankfeed__V1__SubmitScoreRequest *request,
+static const struct error *check_request(struct arena *arena,
+                                         const Rankfeed__V1__SubmitScoreRequest *request,
                                          int64_t now_ms, int64_t *time_ms) {
     *time_ms = now_ms;
     const struct error *error = check_id(arena, "member_id", request->member_id);
@@ -25,36 +26,43 @@ static const struct error *check_request(struct arena *arena, const Rankfeed__V1
     error = error ? error
                   : message_check_enum(arena, "operation", &rankfeed__v1__operation__descriptor,
                                        (int)request->operation);
-    error = error ? error : message_read_timestamp(arena, "event_time", request->event_time, time_ms);
+    error =
+        error ? error : message_read_timestamp(arena, "event_time", request->event_time, time_ms);
     if (!error && *time_ms > now_ms + MINUTE_MS) {
         return error_new(arena, REASON_INVALID_ARGUMENT, "event_time is over a minute ahead");
     }
     if (!error && request->metadata.len > LIMIT_METADATA_BYTES) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "metadata is over %d bytes", LIMIT_METADATA_BYTES);
+        return error_new(arena, REASON_INVALID_ARGUMENT, "metadata is over %d bytes",
+                         LIMIT_METADATA_BYTES);
     }
     return error;
 }
 
-static const struct error *check_time(struct arena *arena, const struct edition *edition, int64_t time_ms,
-                                      int64_t now_ms) {
+static const struct error *check_time(struct arena *arena, const struct edition *edition,
+                                      int64_t time_ms, int64_t now_ms) {
     if (time_ms < edition->board->cadence.start_time_ms) {
-        return error_new(arena, REASON_OUTSIDE_EVENT, "event_time is before the board's start_time");
+        return error_new(arena, REASON_OUTSIDE_EVENT,
+                         "event_time is before the board's start_time");
     }
     if (time_ms >= edition->board->cadence.end_time_ms) {
-        return error_new(arena, REASON_OUTSIDE_EVENT, "event_time is not before the board's end_time");
+        return error_new(arena, REASON_OUTSIDE_EVENT,
+                         "event_time is not before the board's end_time");
     }
     if (now_ms >= board_expiry_ms(edition->board, edition->period)) {
-        return error_new(arena, REASON_PERIOD_CLOSED, "event_time is in a period past the board's retention");
+        return error_new(arena, REASON_PERIOD_CLOSED,
+                         "event_time is in a period past the board's retention");
     }
     return NULL;
 }
 
-static const struct error *open_edition(struct boards *boards, struct arena *arena, const char *board_id,
-                                        int64_t time_ms, struct edition *edition) {
+static const struct error *open_edition(struct boards *boards, struct arena *arena,
+                                        const char *board_id, int64_t time_ms,
+                                        struct edition *edition) {
     struct board *board = NULL;
     const struct error *error = boards_get(boards, arena, board_id, &board);
     if (!error && board->definition->rollup) {
-        return error_new(arena, REASON_ROLLUP_NOT_WRITABLE, "board_id names a rollup, which takes no writes");
+        return error_new(arena, REASON_ROLLUP_NOT_WRITABLE,
+                         "board_id names a rollup, which takes no writes");
     }
     if (!error) {
         *edition = edition_open(boards, arena, board, board_period_near(board, time_ms));
@@ -63,12 +71,14 @@ static const struct error *open_edition(struct boards *boards, struct arena *are
 }
 
 const struct error *submission_prepare(struct submission *submission, struct boards *boards,
-                                       struct arena *arena, const Rankfeed__V1__SubmitScoreRequest *request,
+                                       struct arena *arena,
+                                       const Rankfeed__V1__SubmitScoreRequest *request,
                                        int64_t now_ms, const struct edition *last) {
     struct edition *edition = &submission->edition;
     int64_t time_ms = 0;
     const struct error *error = check_request(arena, request, now_ms, &time_ms);
-    if (last && period_holds(last->period, time_ms) && strcmp(last->board->id, request->board_id) == 0) {
+    if (last && period_holds(last->period, time_ms) &&
+        strcmp(last->board->id, request->board_id) == 0) {
         *edition = *last;
     } else {
         error = error ? error : open_edition(boards, arena, request->board_id, time_ms, edition);

@@ -12,7 +12,8 @@ struct submission {
 
 /* Checks the request, and readies the edition that it is for. That is `last`'s if it can be. */
 const struct error *submission_prepare(struct submission *submission, struct boards *boards,
-                                       struct arena *arena, const Rankfeed__V1__SubmitScoreRequest *request,
+                                       struct arena *arena,
+                                       const Rankfeed__V1__SubmitScoreRequest *request,
                                        int64_t now_ms, const struct edition *last);
 
 void submission_start(struct submission *submission);

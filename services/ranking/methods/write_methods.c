@@ -81,8 +81,9 @@ static const struct error *prepare_all(struct rpc_call *call, struct item *items
     int64_t now_ms = clock_wall_ms();
     const struct edition *last = NULL;
     for (size_t i = 0; i < request->n_submissions; i++) {
-        const struct error *error = submission_prepare(&items[i].submission, call->context, call->arena,
-                                                       request->submissions[i], now_ms, last);
+        const struct error *error =
+            submission_prepare(&items[i].submission, call->context, call->arena,
+                               request->submissions[i], now_ms, last);
         /* Or each item would wait for Redis in turn. Nothing has been written. */
         if (error && error->reason == REASON_STORAGE_UNAVAILABLE) {
             return error;

@@ -8,9 +8,11 @@ struct entries entries_in_window(const struct screen *screen) {
     const struct answer *answer = &screen->answer;
     struct entries entries = {arena_alloc(screen->arena, answer->window.count * sizeof *entries.at),
                               answer->window.count};
-    struct ranker ranker = ranker_from(screen->edition.board->store.ties, answer->window.first, answer->first_rank);
+    struct ranker ranker =
+        ranker_from(screen->edition.board->store.ties, answer->window.first, answer->first_rank);
     for (size_t i = 0; i < entries.count; i++) {
-        entries.at[i] = (struct entry){&answer->rows[i], .rank = ranker_next(&ranker, &answer->rows[i])};
+        entries.at[i] =
+            (struct entry){&answer->rows[i], .rank = ranker_next(&ranker, &answer->rows[i])};
     }
     return entries;
 }
@@ -41,7 +43,8 @@ const struct error *entries_add_metadata(const struct screen *screen, struct ent
     for (size_t i = 0; i < entries.count; i++) {
         rows[i].row.member = entries.at[i].row->member;
     }
-    const struct error *error = edition_metadata(&screen->edition, screen->arena, rows, metadata, entries.count);
+    const struct error *error =
+        edition_metadata(&screen->edition, screen->arena, rows, metadata, entries.count);
     size_t size = 0;
     for (size_t i = 0; i < entries.count; i++) {
         entries.at[i].metadata = metadata[i];

@@ -25,7 +25,8 @@ struct entries entries_in_window(const struct screen *screen);
 
 /* Those of the members that are ranked, in order, with their ranks among themselves. There is room
  * after them for the rest. */
-struct entries entries_of_group(const struct screen *screen, struct live_row *const *members, size_t count);
+struct entries entries_of_group(const struct screen *screen, struct live_row *const *members,
+                                size_t count);
 
 const struct error *entries_add_metadata(const struct screen *screen, struct entries entries);
 

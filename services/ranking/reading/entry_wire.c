@@ -8,7 +8,8 @@ enum {
 };
 
 /* Returns the size of the id. */
-static size_t fill(const struct screen *screen, const struct entry *entry, Rankfeed__V1__Entry *message) {
+static size_t fill(const struct screen *screen, const struct entry *entry,
+                   Rankfeed__V1__Entry *message) {
     struct standing standing = row_standing(screen->edition.board->store.directions, entry->row);
     bool erased = screen_is_final(screen) && screen_is_erased(screen, entry->row->member);
     message->member_id = message_string(erased ? "" : entry->row->member.data);
@@ -17,7 +18,8 @@ static size_t fill(const struct screen *screen, const struct entry *entry, Rankf
     *message->achieve_time = timestamp_of(standing.time_ms);
     message->rank = entry->rank;
     message->group_rank = entry->group_rank;
-    message->top_percent = entry->rank ? 100.0 * (double)entry->rank / (double)screen->answer.total : 0;
+    message->top_percent =
+        entry->rank ? 100.0 * (double)entry->rank / (double)screen->answer.total : 0;
     message->hidden = entry->hidden;
     message->metadata = message_bytes(erased ? BYTES("") : entry->metadata);
     return erased ? 0 : entry->row->member.size;
@@ -48,7 +50,9 @@ static uint8_t *put_integer(uint8_t *out, unsigned field, int64_t value) {
 }
 
 static uint8_t *put_bytes(uint8_t *out, unsigned field, const void *data, size_t size) {
-    return size ? mempcpy(put_varint(put_tag(out, field, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED), size), data, size)
+    return size ? mempcpy(
+                      put_varint(put_tag(out, field, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED), size),
+                      data, size)
                 : out;
 }
 
@@ -85,7 +89,8 @@ void entries_set(const struct screen *screen, ProtobufCMessage *response, struct
     Rankfeed__V1__Entry message = {.achieve_time = &time};
     for (size_t i = 0; i < entries.count; i++) {
         size_t id_size = fill(screen, &entries.at[i], &message);
-        uint8_t *start = arena_alloc(screen->arena, LONGEST_NUMBERS + id_size + message.metadata.len);
+        uint8_t *start =
+            arena_alloc(screen->arena, LONGEST_NUMBERS + id_size + message.metadata.len);
         size_t size = (size_t)(put_entry(start + LENGTH_SIZE, &message, id_size) - start);
         start[0] = (uint8_t)((size - LENGTH_SIZE) | 0x80);
         start[1] = (uint8_t)((size - LENGTH_SIZE) >> 7);

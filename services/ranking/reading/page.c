@@ -11,7 +11,8 @@ static uint32_t nonzero(uint64_t hash) {
 }
 
 uint32_t page_hash_names(const struct read_request *request) {
-    uint64_t hash = bytes_hash(bytes_of(request->viewer_id), 0) + bytes_hash(bytes_of(request->group_id), 2);
+    uint64_t hash =
+        bytes_hash(bytes_of(request->viewer_id), 0) + bytes_hash(bytes_of(request->group_id), 2);
     for (size_t i = 0; i < request->other_count; i++) {
         hash += bytes_hash(bytes_of(request->others[i]), 1);
     }
@@ -20,7 +21,8 @@ uint32_t page_hash_names(const struct read_request *request) {
 
 static uint32_t hash_start(const Rankfeed__V1__ListEntriesRequest *request) {
     char start[sizeof(uint64_t)];
-    bytes_put_number(start, request->start_case ? (uint64_t)request->start_position : 0, sizeof start);
+    bytes_put_number(start, request->start_case ? (uint64_t)request->start_position : 0,
+                     sizeof start);
     return nonzero(bytes_hash((struct bytes){start, sizeof start}, request->start_case));
 }
 
@@ -51,13 +53,15 @@ const struct error *page_locate(struct read *read, const Rankfeed__V1__ListEntri
     }
     if (request->start_case == START(SCORE)) {
         question->anchor = ANCHOR_BOUND;
-        question->bound = row_score_bound(read->screen.edition.board->store.directions, request->start_score);
+        question->bound =
+            row_score_bound(read->screen.edition.board->store.directions, request->start_score);
         return NULL;
     }
     int64_t position = request->start_case == START(POSITION) ? request->start_position : 0;
     question->anchor = ANCHOR_POSITION;
     question->position = MAX(position, 1) - 1;
-    return position < 0 ? error_new(read->screen.arena, REASON_INVALID_ARGUMENT, "start_position is negative")
+    return position < 0 ? error_new(read->screen.arena, REASON_INVALID_ARGUMENT,
+                                    "start_position is negative")
                         : NULL;
 }
 
@@ -70,7 +74,8 @@ static char *token_at(const struct screen *screen, const struct page *page, stru
     return read_write_token(screen, PAGE_TOKEN_KIND, &token);
 }
 
-static void add_tokens(const struct screen *screen, struct page *page, struct window window, int64_t total) {
+static void add_tokens(const struct screen *screen, struct page *page, struct window window,
+                       int64_t total) {
     /* An empty page is at one end of the list, and these lead back into it. */
     const struct row before_all = {.member = BYTES("")};
     const struct row after_all = {{UINT64_MAX, UINT64_MAX, UINT64_MAX}, BYTES("")};
@@ -83,7 +88,8 @@ static void add_tokens(const struct screen *screen, struct page *page, struct wi
     }
     if (window.first + (int64_t)count < total) {
         page->next_token = token_at(
-            screen, page, count ? row_successor(screen->arena, entries[count - 1].row) : before_all, false);
+            screen, page, count ? row_successor(screen->arena, entries[count - 1].row) : before_all,
+            false);
     }
 }
 
@@ -107,7 +113,8 @@ static const struct error *read_group(struct read *read, struct page *page) {
     const struct error *error = screen_ask(screen);
     if (!error) {
         struct entries all = entries_of_group(screen, read->group, read->group_size);
-        struct window window = question_window(&question, (int64_t)all.count, find_anchor(&question, all));
+        struct window window =
+            question_window(&question, (int64_t)all.count, find_anchor(&question, all));
         page->entries = (struct entries){all.at + window.first, window.count};
         add_tokens(screen, page, window, (int64_t)all.count);
     }

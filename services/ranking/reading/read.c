@@ -14,16 +14,17 @@ static struct bytes board_name(struct arena *arena, const struct board *board) {
 
 char *read_write_token(const struct screen *screen, const char *kind, PageToken *token) {
     token->period = screen->edition.period.label;
-    return page_token_write(screen->arena,
-                            BYTES_LIST(bytes_of(kind), board_name(screen->arena, screen->edition.board)), token);
+    return page_token_write(
+        screen->arena, BYTES_LIST(bytes_of(kind), board_name(screen->arena, screen->edition.board)),
+        token);
 }
 
 /* A listing stays in its period when the next one begins. */
 static const struct error *follow_token(struct arena *arena, const struct read_request *request,
                                         struct edition *edition, PageToken *token) {
-    const struct error *error =
-        page_token_read(arena, BYTES_LIST(bytes_of(request->token_kind), board_name(arena, edition->board)),
-                        request->token, token);
+    const struct error *error = page_token_read(
+        arena, BYTES_LIST(bytes_of(request->token_kind), board_name(arena, edition->board)),
+        request->token, token);
     if (error || token->period == edition->period.label) {
         return error;
     }
@@ -35,7 +36,8 @@ static const struct error *follow_token(struct arena *arena, const struct read_r
     return NULL;
 }
 
-static void name_members(struct read *read, const struct read_request *request, struct bytes_list group) {
+static void name_members(struct read *read, const struct read_request *request,
+                         struct bytes_list group) {
     struct screen *screen = &read->screen;
     if (is_set(request->viewer_id)) {
         screen_name(screen, bytes_of(request->viewer_id));

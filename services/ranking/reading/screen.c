@@ -44,7 +44,8 @@ static const struct error *check_demand(const struct screen *screen, int64_t exp
         return error_new(screen->arena, REASON_PERIOD_NOT_FINAL,
                          "require_final is set, but the period is not final");
     }
-    if (manifest->version < screen->demand.min_version && (final || !screen->edition.board->store.live)) {
+    if (manifest->version < screen->demand.min_version &&
+        (final || !screen->edition.board->store.live)) {
         return error_new(screen->arena, REASON_VERSION_NOT_PUBLISHED,
                          "min_version is %" PRId64 ", but the newest snapshot is %" PRId64,
                          screen->demand.min_version, manifest->version);
@@ -94,8 +95,10 @@ static const struct error *find_in_final(struct screen *screen) {
     const struct error *error = list->find(list, screen->arena, found, count);
     size_t other_count = 0;
     for (size_t i = 0; !error && i < count; i++) {
-        bool exists = found[i].position != UNRANKED && !screen_is_erased(screen, found[i].row.member);
-        named[i] = (struct live_row){found[i].row, exists, .position = exists ? found[i].position : UNRANKED};
+        bool exists =
+            found[i].position != UNRANKED && !screen_is_erased(screen, found[i].row.member);
+        named[i] = (struct live_row){found[i].row, exists,
+                                     .position = exists ? found[i].position : UNRANKED};
         others[other_count].row.member = found[i].row.member;
         other_count += !exists;
     }
@@ -116,11 +119,12 @@ static const struct error *ask_snapshot(struct screen *screen) {
     if (question->named_count > 0 && screen_is_final(screen)) {
         error = find_in_final(screen);
     } else if (question->named_count > 0) {
-        error = screen->rows_given
-                    ? NULL
-                    : edition_get(&screen->edition, screen->arena, question->named, question->named_count);
+        error = screen->rows_given ? NULL
+                                   : edition_get(&screen->edition, screen->arena, question->named,
+                                                 question->named_count);
         error = error ? error
-                      : splice_open(screen->arena, list, ties, question->named, question->named_count, &list);
+                      : splice_open(screen->arena, list, ties, question->named,
+                                    question->named_count, &list);
     }
     return error ? error : question_answer(question, screen->arena, list, ties, &screen->answer);
 }
@@ -139,7 +143,9 @@ const struct error *screen_ask(struct screen *screen) {
 Rankfeed__V1__View *screen_view(const struct screen *screen) {
     Cadence cadence = board_cadence(screen->edition.board, screen->edition.period);
     const Manifest *manifest = screen->snapshot.list ? &screen->snapshot.manifest : NULL;
-    Rankfeed__V1__View *view = manifest_view(screen->arena, manifest, &cadence, screen->answer.total);
-    view->as_of_time = manifest ? view->as_of_time : message_timestamp(screen->arena, screen->asked_ms);
+    Rankfeed__V1__View *view =
+        manifest_view(screen->arena, manifest, &cadence, screen->answer.total);
+    view->as_of_time =
+        manifest ? view->as_of_time : message_timestamp(screen->arena, screen->asked_ms);
     return view;
 }

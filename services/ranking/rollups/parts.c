@@ -23,7 +23,8 @@ static const struct error *add_parts(const struct edition *edition, struct arena
 const struct error *parts_open(const struct edition *edition, struct arena *arena,
                                struct parts *parts) {
     struct plan plan;
-    const struct error *error = plan_make(edition->boards, arena, edition->board, edition->period, &plan);
+    const struct error *error =
+        plan_make(edition->boards, arena, edition->board, edition->period, &plan);
     g_autoptr(GArray) found = g_array_sized_new(FALSE, FALSE, sizeof(struct part), 8);
     parts->boards = ARENA_NEW(arena, struct store, plan.count + 1);
     parts->boards[0] = edition->board->store;
@@ -51,7 +52,8 @@ static bool is_better(struct directions directions, const struct tally *a, const
 void tally_add(struct tally *tally, const struct board *rollup, const struct part *part,
                const struct row *row) {
     struct standing standing = row_standing(part->directions, row);
-    struct tally one = {(wide_int)standing.score * part->weight, standing.subscore, standing.time_ms, part};
+    struct tally one = {(wide_int)standing.score * part->weight, standing.subscore,
+                        standing.time_ms, part};
     if (!tally->origin) {
         *tally = one;
     } else if (rollup->definition->rollup->aggregate == RANKFEED__V1__AGGREGATE__AGGREGATE_BEST) {

@@ -21,7 +21,8 @@ struct share share_of(const struct board *rollup, struct period period, struct b
     return share;
 }
 
-static bool boost_is_in(struct arena *arena, const Rankfeed__V1__Boost *boost, struct period period) {
+static bool boost_is_in(struct arena *arena, const Rankfeed__V1__Boost *boost,
+                        struct period period) {
     int64_t ms = 0;
     message_read_timestamp(arena, "", boost->at, &ms);
     return period_holds(period, ms);
@@ -39,8 +40,8 @@ int64_t share_weight(const struct share *share, struct arena *arena, int64_t lab
     return terms->weight;
 }
 
-const struct error *plan_make(struct boards *boards, struct arena *arena, const struct board *rollup,
-                              struct period period, struct plan *plan) {
+const struct error *plan_make(struct boards *boards, struct arena *arena,
+                              const struct board *rollup, struct period period, struct plan *plan) {
     const Rankfeed__V1__Rollup *definition = rollup->definition->rollup;
     *plan = (struct plan){arena_alloc(arena, definition->n_sources * sizeof *plan->shares), 0};
     const struct error *error = NULL;
@@ -96,7 +97,8 @@ static int place_in_window(const struct edition *edition, const struct board *ro
 static void list_drawing(const struct edition *edition, struct board *rollup, GArray *labels) {
     /* A write may name a time up to a minute ahead. */
     int64_t horizon_ms = MIN(clock_wall_ms() + MINUTE_MS, rollup->cadence.end_time_ms - 1);
-    for (int64_t ms = MAX(edition->period.start_ms, rollup->cadence.start_time_ms); ms <= horizon_ms;) {
+    for (int64_t ms = MAX(edition->period.start_ms, rollup->cadence.start_time_ms);
+         ms <= horizon_ms;) {
         struct period period = board_period_at(rollup, ms);
         int place = place_in_window(edition, rollup, period);
         g_array_append_vals(labels, &period.label, place == 0);

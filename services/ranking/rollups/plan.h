@@ -23,8 +23,8 @@ struct plan {
     size_t count;
 };
 
-const struct error *plan_make(struct boards *boards, struct arena *arena, const struct board *rollup,
-                              struct period period, struct plan *plan);
+const struct error *plan_make(struct boards *boards, struct arena *arena,
+                              const struct board *rollup, struct period period, struct plan *plan);
 
 /* Changes when the rows that the plan gives would. */
 uint64_t plan_recipe(const struct plan *plan, struct arena *arena);

@@ -42,8 +42,9 @@ const struct error *rollup_get(const struct edition *edition, struct arena *aren
     size_t step = 1 + LOOKUPS_AT_ONCE / (parts.count + 1);
     for (size_t first = 0; !error && first < count; first += step) {
         struct arena *scratch = arena_new();
-        error = error_copy(arena, get_some(edition, scratch, &parts, rows + first,
-                                           MIN(step, count - first), origins ? origins + first : NULL));
+        error =
+            error_copy(arena, get_some(edition, scratch, &parts, rows + first,
+                                       MIN(step, count - first), origins ? origins + first : NULL));
         arena_free(scratch);
     }
     return error ? error : bans_apply(parts.boards, parts.board_count, arena, rows, count);
@@ -82,7 +83,8 @@ static struct merge merge_parts(const struct edition *edition, struct arena *are
                           arena_alloc(arena, total * sizeof *merge.tallies), 0,
                           ARENA_NEW(arena, uint32_t, slot_count), slot_count - 1};
     for (size_t i = 0; i < parts->count; i++) {
-        for (const struct row *row = scanned[i].rows; row < scanned[i].rows + scanned[i].count; row++) {
+        for (const struct row *row = scanned[i].rows; row < scanned[i].rows + scanned[i].count;
+             row++) {
             tally_add(tally_of(&merge, row->member), edition->board, &parts->at[i], row);
         }
     }
@@ -107,7 +109,8 @@ const struct error *rollup_scan(const struct edition *edition, struct arena *are
     *count = 0;
     for (size_t i = 0; i < merge.count; i++) {
         if (merge.rows[i].exists) {
-            (*rows)[(*count)++] = tally_row(&merge.tallies[i], edition->board, merge.rows[i].row.member);
+            (*rows)[(*count)++] =
+                tally_row(&merge.tallies[i], edition->board, merge.rows[i].row.member);
         }
     }
     return error;

@@ -43,7 +43,8 @@ static bool unpack_cursor(struct reading *reading, struct bytes cursor) {
     for (size_t i = 0; i < reading->count; i++) {
         struct bytes name = name_of(reading->arena, reading->subjects[i]);
         struct bytes *place = g_hash_table_lookup(by_name, &name);
-        reading->logs[i].cursor = place ? *place : scores_first_cursor(reading->logs[i].scores, reading->arena);
+        reading->logs[i].cursor =
+            place ? *place : scores_first_cursor(reading->logs[i].scores, reading->arena);
         if (place) {
             g_hash_table_add(used, place);
         }
@@ -63,10 +64,12 @@ static struct bytes pack_cursor(const struct reading *reading) {
 }
 
 /* Only the first log is the rollup's own, to trim. */
-static const struct error *read_log(struct reading *reading, size_t index, struct changes_query query) {
+static const struct error *read_log(struct reading *reading, size_t index,
+                                    struct changes_query query) {
     struct score_changes page = {0};
     query.trim &= index == 0;
-    const struct error *error = scores_changes(reading->logs[index].scores, reading->arena, query, &page);
+    const struct error *error =
+        scores_changes(reading->logs[index].scores, reading->arena, query, &page);
     for (size_t i = 0; i < page.count; i++) {
         g_hash_table_add(reading->members, &page.rows[i].member);
     }
@@ -80,7 +83,8 @@ static const struct error *read_log(struct reading *reading, size_t index, struc
 
 static const struct error *read_logs(struct reading *reading, bool trim) {
     size_t most_rows = LOOKUPS_PER_PAGE / reading->count;
-    const struct error *error = scores_check_logs(reading->arena, reading->logs + 1, reading->count - 1);
+    const struct error *error =
+        scores_check_logs(reading->arena, reading->logs + 1, reading->count - 1);
     for (size_t i = 0; !error && !reading->changes->lost && i < reading->count; i++) {
         if (reading->logs[i].at_end) {
             continue;
@@ -89,7 +93,8 @@ static const struct error *read_logs(struct reading *reading, bool trim) {
             reading->changes->more = true;
             break;
         }
-        error = read_log(reading, i, (struct changes_query){reading->logs[i].cursor, trim, most_rows});
+        error =
+            read_log(reading, i, (struct changes_query){reading->logs[i].cursor, trim, most_rows});
     }
     return error;
 }
@@ -128,8 +133,12 @@ const struct error *rollup_changes(const struct edition *edition, struct arena *
     const struct error *error = parts_open(edition, arena, &parts);
     g_autoptr(GHashTable) members = g_hash_table_new(bytes_table_hash, bytes_table_equal);
     size_t count = 1 + parts.count;
-    struct reading reading = {arena, ARENA_NEW(arena, struct subject, count),
-                              ARENA_NEW(arena, struct log_check, count), count, members, changes};
+    struct reading reading = {arena,
+                              ARENA_NEW(arena, struct subject, count),
+                              ARENA_NEW(arena, struct log_check, count),
+                              count,
+                              members,
+                              changes};
     for (size_t i = 0; i < count; i++) {
         reading.subjects[i] = i ? parts.at[i - 1].subject : edition->state->subject;
         reading.logs[i].scores = i ? parts.at[i - 1].scores : edition->scores;

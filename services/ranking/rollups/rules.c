@@ -27,7 +27,8 @@ static const char *period_fault(struct pair pair) {
     if (*rollup->time_zone && strcmp(rollup->time_zone, pair.source->definition->time_zone) != 0) {
         return "it has another time_zone";
     }
-    if (board_is_periodic(pair.rollup) && !calendar_nests(&pair.source->calendar, &pair.rollup->calendar)) {
+    if (board_is_periodic(pair.rollup) &&
+        !calendar_nests(&pair.source->calendar, &pair.rollup->calendar)) {
         return "its periods do not nest in the rollup's";
     }
     if (!board_is_periodic(pair.rollup) &&
@@ -143,7 +144,8 @@ const struct error *rules_check_rollup(struct boards *boards, struct arena *aren
     }
     if (!error && periods > LIMIT_ROLLUP_PERIODS) {
         return error_new(arena, REASON_INVALID_ARGUMENT,
-                         "board.rollup would draw on more than %d periods at once", LIMIT_ROLLUP_PERIODS);
+                         "board.rollup would draw on more than %d periods at once",
+                         LIMIT_ROLLUP_PERIODS);
     }
     return error;
 }
@@ -155,8 +157,9 @@ const struct error *rules_check_source(struct boards *boards, struct arena *aren
     const struct error *error = NULL;
     for (size_t i = 0; !error && i < definition->n_sources; i++) {
         if (rollup->record->source_incarnations[i] == source->store.incarnation) {
-            error = check_pair(boards, arena, (struct pair){rollup, changed, definition->sources[i]},
-                               REASON_ROLLUP_NEEDS_SOURCE);
+            error =
+                check_pair(boards, arena, (struct pair){rollup, changed, definition->sources[i]},
+                           REASON_ROLLUP_NEEDS_SOURCE);
         }
     }
     return error;

@@ -91,7 +91,8 @@ const struct error *bans_apply(const struct store *stores, size_t store_count, s
 const struct error *bans_delete(struct store store, struct arena *arena) {
     struct redis_command *commands[SCORE_PARTITIONS];
     for (size_t i = 0; i < SCORE_PARTITIONS; i++) {
-        commands[i] = redis_write(store.redis, arena, "UNLINK", bans_key(store, arena, i), BYTES_NONE);
+        commands[i] =
+            redis_write(store.redis, arena, "UNLINK", bans_key(store, arena, i), BYTES_NONE);
     }
     return redis_wait_all(commands, SCORE_PARTITIONS);
 }

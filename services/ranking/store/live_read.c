@@ -30,7 +30,8 @@ static struct bytes pack_question(const struct partition *partition, struct aren
 static struct redis_command *ask(const struct partition *partition, struct arena *arena,
                                  const struct question *question) {
     size_t argument_count = FIXED_ARGUMENTS + question->named_count + question->counted_count;
-    struct bytes *keys = arena_alloc(arena, (MOST_FIXED_KEYS + question->named_count) * sizeof *keys);
+    struct bytes *keys =
+        arena_alloc(arena, (MOST_FIXED_KEYS + question->named_count) * sizeof *keys);
     struct bytes *arguments = arena_alloc(arena, argument_count * sizeof *arguments);
     size_t key_count = partition_put_keys(partition, arena, keys);
     struct bytes *next = arguments;
@@ -38,8 +39,8 @@ static struct redis_command *ask(const struct partition *partition, struct arena
     *next++ = question_has_bound(question) ? row_encode(arena, &question->bound) : BYTES("");
     for (size_t i = 0; i < question->named_count; i++) {
         struct bytes member = question->named[i].row.member;
-        keys[key_count++] =
-            cell_key(arena, partition, member_cell(partition, member_hash(member), partition->cells));
+        keys[key_count++] = cell_key(arena, partition,
+                                     member_cell(partition, member_hash(member), partition->cells));
         *next++ = member;
     }
     for (size_t i = 0; i < question->counted_count; i++) {
@@ -81,7 +82,8 @@ const struct error *scores_answer(struct scores *scores, struct arena *arena,
     scores->seem_closed = reply_at(reply, FIELD_CLOSED)->integer == 1;
     size_t field = FIELD_NAMED;
     for (size_t i = 0; !error && i < question->named_count; i++) {
-        error = score_decode(arena, scores->store, reply_at(reply, field++)->text, &question->named[i]);
+        error =
+            score_decode(arena, scores->store, reply_at(reply, field++)->text, &question->named[i]);
         question->named[i].rank = reply_at(reply, field++)->integer;
     }
     for (size_t i = 0; i < question->counted_count; i++) {

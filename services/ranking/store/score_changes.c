@@ -51,7 +51,8 @@ static bool take_rows(const struct scores *scores, struct arena *arena, struct b
     bool whole = log.size == 0;
     guint first = rows->len;
     guint taken = first;
-    for (struct bytes member, value; taken - first < most_rows && take_record(&log, &member, &value);) {
+    for (struct bytes member, value;
+         taken - first < most_rows && take_record(&log, &member, &value);) {
         struct live_row live = {.row.member = member};
         if (member.size == 0 && value.size == STAMP_SIZE) {
             bytes_put_number(place, end - log.size, POSITION_SIZE);
@@ -129,7 +130,8 @@ const struct error *scores_changes(struct scores *scores, struct arena *arena,
 
 /* A partition's key ends with the log's last stamp. */
 const struct error *scores_check_logs(struct arena *arena, struct log_check *checks, size_t count) {
-    struct redis_command **asked = ARENA_NEW(arena, struct redis_command *, count * SCORE_PARTITIONS);
+    struct redis_command **asked =
+        ARENA_NEW(arena, struct redis_command *, count * SCORE_PARTITIONS);
     size_t next = 0;
     for (const struct log_check *check = checks; check < checks + count; check++) {
         for (size_t i = 0; i < check->scores->partition_count; i++) {
@@ -144,10 +146,10 @@ const struct error *scores_check_logs(struct arena *arena, struct log_check *che
         for (size_t i = 0; !error && i < check->scores->partition_count; i++) {
             const struct reply *stamp = NULL;
             error = redis_wait(*asked++, &stamp);
-            check->at_end = check->at_end &&
-                            bytes_get_number(check->cursor.data + i * PLACE_SIZE + POSITION_SIZE,
-                                             STAMP_SIZE) ==
-                                bytes_get_number(stamp->text.data, stamp->text.size);
+            check->at_end =
+                check->at_end &&
+                bytes_get_number(check->cursor.data + i * PLACE_SIZE + POSITION_SIZE, STAMP_SIZE) ==
+                    bytes_get_number(stamp->text.data, stamp->text.size);
         }
     }
     return error;

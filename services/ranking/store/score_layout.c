@@ -147,7 +147,8 @@ const struct error *score_decode(struct arena *arena, struct store store, struct
         standing.score = get_signed(stored.data + SCORE_OFFSET, 8);
         standing.subscore = get_signed(stored.data + SCORE_OFFSET + 8, 8);
     } else {
-        return stored.size ? error_new(arena, REASON_DAMAGED_DATA, "a stored score is damaged") : NULL;
+        return stored.size ? error_new(arena, REASON_DAMAGED_DATA, "a stored score is damaged")
+                           : NULL;
     }
     standing.time_ms = get_signed(stored.data + STORED_HASH_SIZE, TIME_SIZE);
     row->row = row_make(store.directions, standing, row->row.member);

@@ -74,7 +74,8 @@ static inline struct partition *partition_of(struct scores *scores, uint64_t has
     return &scores->partitions[partition_number(scores->store, hash)];
 }
 
-struct bytes partition_key(const struct partition *partition, struct arena *arena, const char *name);
+struct bytes partition_key(const struct partition *partition, struct arena *arena,
+                           const char *name);
 struct bytes bans_key(struct store store, struct arena *arena, size_t partition);
 
 struct redis_command *partition_ask_cells(const struct partition *partition, struct arena *arena);
@@ -83,10 +84,12 @@ struct redis_command *partition_ask_cells(const struct partition *partition, str
 const struct error *partition_take_cells(struct partition *partition, struct redis_command *asked,
                                          uint32_t *cells);
 
-/* Of a hash less its partition's bits. A cell's own number gives the cell that it was split from. */
+/* Of a hash less its partition's bits. A cell's own number gives the cell that it was split from.
+ */
 uint32_t cell_of(uint64_t cell_hash, uint32_t cells);
 
-static inline uint32_t member_cell(const struct partition *partition, uint64_t hash, uint32_t cells) {
+static inline uint32_t member_cell(const struct partition *partition, uint64_t hash,
+                                   uint32_t cells) {
     return cell_of(hash >> partition_bits(partition->scores->store), cells);
 }
 

@@ -27,8 +27,9 @@ static uint32_t last_bits(uint64_t value, uint32_t bits) {
 
 static struct cell_run cells_of(struct slice slice, uint32_t cells) {
     uint32_t step = UINT32_C(1) << slice.bits;
-    return step > cells ? (struct cell_run){cell_of(slice.value, cells), step, 1}
-                        : (struct cell_run){slice.value, step, (cells - slice.value - 1) / step + 1};
+    return step > cells
+               ? (struct cell_run){cell_of(slice.value, cells), step, 1}
+               : (struct cell_run){slice.value, step, (cells - slice.value - 1) / step + 1};
 }
 
 static void add_shares(GArray *shares, struct scanned *part, struct slice slice) {

@@ -18,9 +18,9 @@ static struct redis_command *send_adjustment(const struct partition *partition, 
     keys[count++] = metadata_key(arena, partition, cell);
     char header[HEADER_SIZE];
     partition_put_header(partition, header);
-    return redis_eval(partition->scores->store.redis, arena, &adjust_lua,
-                      (struct bytes_list){keys, count},
-                      BYTES_LIST({header, sizeof header}, member, bytes_decimal(arena, adjustment)));
+    return redis_eval(
+        partition->scores->store.redis, arena, &adjust_lua, (struct bytes_list){keys, count},
+        BYTES_LIST({header, sizeof header}, member, bytes_decimal(arena, adjustment)));
 }
 
 const struct error *scores_adjust(struct scores *scores, struct arena *arena, struct bytes member,
@@ -46,7 +46,8 @@ static struct redis_command *send_close(const struct partition *partition, struc
                                  bytes_decimal(arena, keep_log)));
 }
 
-const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log, bool *emptied) {
+const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log,
+                                 bool *emptied) {
     struct redis_command *commands[SCORE_PARTITIONS];
     for (size_t i = 0; i < scores->partition_count; i++) {
         commands[i] = send_close(&scores->partitions[i], arena, keep_log);
@@ -66,8 +67,10 @@ static const struct error *delete_cells(const struct partition *partition, struc
     struct redis_command *commands[2 * CELLS_PER_PURGE];
     size_t count = 0;
     for (uint32_t cell = first; cell < end; cell++) {
-        commands[count++] = redis_write(redis, arena, "UNLINK", cell_key(arena, partition, cell), BYTES_NONE);
-        commands[count++] = redis_write(redis, arena, "UNLINK", metadata_key(arena, partition, cell), BYTES_NONE);
+        commands[count++] =
+            redis_write(redis, arena, "UNLINK", cell_key(arena, partition, cell), BYTES_NONE);
+        commands[count++] =
+            redis_write(redis, arena, "UNLINK", metadata_key(arena, partition, cell), BYTES_NONE);
     }
     return redis_wait_all(commands, count);
 }

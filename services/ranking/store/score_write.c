@@ -53,7 +53,8 @@ struct batch {
 /* Hashed, so that an erased member's id does not stay in it. */
 static struct bytes request_key(struct arena *arena, const struct partition *partition,
                                 const struct score_write *write) {
-    struct bytes both = bytes_join(arena, BYTES_LIST(write->member, BYTES("\0"), write->request_id));
+    struct bytes both =
+        bytes_join(arena, BYTES_LIST(write->member, BYTES("\0"), write->request_id));
     uint64_t seed = partition->scores->store.incarnation;
     return bytes_join(arena, BYTES_LIST({partition->key.data, partition->tag_size}, BYTES("r"),
                                         bytes_of_number(arena, bytes_hash(both, seed), 8),
@@ -135,8 +136,9 @@ static const struct error *read_outcome(const struct scores *scores, struct scor
         score_decode(write->arena, scores->store, fields[FIELD_BEFORE].text, &write->before);
     write->after = write->before;
     if (!error && write->changed) {
-        error = score_decode(write->arena, scores->store,
-                             outcome->type == REPLY_STRING ? outcome->text : proposed, &write->after);
+        error =
+            score_decode(write->arena, scores->store,
+                         outcome->type == REPLY_STRING ? outcome->text : proposed, &write->after);
     }
     if (scores->store.live && fields[FIELD_TOTAL].integer >= 0) {
         write->ranked = true;

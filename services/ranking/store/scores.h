@@ -161,7 +161,8 @@ const struct error *scores_adjust(struct scores *scores, struct arena *arena, st
                                   enum adjustment adjustment, struct adjusted *adjusted);
 
 /* Once it returns, no write succeeds. The log is `emptied` even so if it holds a removed id. */
-const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log, bool *emptied);
+const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log,
+                                 bool *emptied);
 
 /* Deletes some of it. `cursor` is 0 at first, and again at the end. */
 const struct error *scores_purge(struct scores *scores, struct arena *arena, uint64_t *cursor);

@@ -1,0 +1,113 @@
+"""Every other method on a small board and on a large one, to show what grows with it."""
+
+import time
+from dataclasses import replace
+
+import boards
+from measure import Bench, Load, run
+from sides import Side
+from snapshots import time_stall
+
+# In an order in which each finds what it needs. The second number is how many calls go at once.
+CALLS = [
+    ("`ListEntries`, 100 from anywhere, with metadata", "deep", 3000, 64),
+    ("`ExportEntries`, 100 from anywhere", "export", 3000, 64),
+    ("`CountEntries`, 10 scores", "count", 10_000, 64),
+    ("`UpdateGroup`, 50 ids", "update-group", 3000, 64),
+    ("`GetGroup`", "get-group", 10_000, 64),
+    ("`ListEntries` of a group", "list-group", 3000, 64),
+    ("`DeleteGroup`", "delete-group", 100, 64),
+    ("`AddRecent`, `ListRecent`, `RemoveRecent` and `ClearRecent`", "recents", 3000, 64),
+    ("`GetBoard`, `ListBoards` and `ListPeriods`", "describe", 3000, 64),
+    ("`ListSnapshots` and `ListFinals`", "list-snapshots", 3000, 64),
+    ("`UpdateBoard`", "update-board", 40, 8),
+    ("`HideMember` and `UnhideMember`", "hide", 3000, 64),
+    ("`RemoveEntry`", "remove", 1000, 64),
+    ("`EraseMember`", "erase", 200, 64),
+]
+BY_SCHEDULER = {"list-snapshots", "finalize", "amend"}
+GROUPS = 100
+
+
+def load_for(workload: str, members: int, calls: int = 1, at_once: int = 1) -> Load:
+    service = "scheduler" if workload in BY_SCHEDULER else "ranking"
+    return Load(workload, service, members, calls, flags=("--in-flight", str(at_once)))
+
+
+def time_calls(bench: Bench, side: Side, members: int) -> list[str]:
+    cells = []
+    for _, workload, calls, at_once in CALLS:
+        load = bench.scaled(load_for(workload, members, calls, at_once))
+        if "group" in workload:
+            load = replace(load, calls=max(load.calls, GROUPS))
+        cells.append(f"{run(side, load, bench.next_seed()).total_us:,.0f} µs")
+    return cells
+
+
+def time_whole_board(bench: Bench, side: Side, members: int) -> list[str]:
+    """These read or delete every row, so they are given in wall time."""
+    side.command_line("snapshot", "build", "board", "--full")
+    seconds = [
+        run(side, load_for(name, members), bench.next_seed()).seconds
+        for name in ("finalize", "amend")
+    ]
+    start = time.monotonic()
+    delete(bench, side, members)
+    return [f"{each:.2f} s" for each in (*seconds, time.monotonic() - start)]
+
+
+def delete(bench: Bench, side: Side, members: int, board: str = "board") -> None:
+    run(
+        side,
+        replace(load_for("delete-board", members), flags=("--board", board)),
+        bench.next_seed(),
+    )
+    while side.redis("SCARD", "rf:{boards}deleted") != "0":
+        time.sleep(0.1)
+
+
+def time_methods(bench: Bench, members: int) -> None:
+    small = max(members // 1000, 1000)
+    kinds = [
+        ("snapshot", small),
+        ("snapshot", members),
+        ("live", small),
+        ("live", max(members // 10, small)),
+    ]
+    columns = []
+    for mode, size in kinds:
+        with bench.lab.rankfeed() as side:
+            boards.prepare(bench, side, size, mode=mode)
+            boards.warm(bench, side, size)
+            columns.append(time_calls(bench, side, size) + time_whole_board(bench, side, size))
+    names = [name for name, *_ in CALLS] + [
+        "`FinalizePeriod`",
+        "`AmendFinal`",
+        "`DeleteBoard`, until it is all gone",
+    ]
+    heading = ["Method", *(f"{mode.title()}, {size:,}" for mode, size in kinds)]
+    bench.report.add_table(heading, [list(row) for row in zip(names, *columns)])
+    time_stalls(bench, members)
+
+
+def time_stalls(bench: Bench, members: int) -> None:
+    """Each can be done once, so a smaller board beside it is read."""
+    read_members = max(members // 10, 100)
+    with bench.lab.rankfeed() as side:
+        side.command_line(
+            "board",
+            "create",
+            "large",
+            "--operation=add",
+            "--mode=snapshot",
+            "--refresh-interval=1d",
+        )
+        for path in boards.score_files(bench, members):
+            side.command_line("import", "scores", "large", str(path), "--no-snapshot")
+        boards.prepare(bench, side, read_members)
+        finalize = replace(load_for("finalize", members), flags=("--board", "large"))
+        for name, work in [
+            ("finalizing", lambda: run(side, finalize, bench.next_seed())),
+            ("deleting", lambda: delete(bench, side, members, "large")),
+        ]:
+            time_stall(bench, side, read_members, name, lambda: None, work, rounds=1)
