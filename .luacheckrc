@@ -6,7 +6,10 @@ read_globals = { 'redis', 'struct', 'KEYS', 'ARGV' }
 local included = {
   ['shared/redis/clock.lua'] = { 'now_us' },
   ['shared/job/job.lua'] = { 'job' },
-  ['services/ranking/partition.lua'] = { 'STATE', 'STATE_SIZE', 'NEW_STATE', 'SEGMENT_SIZE' },
+  ['services/ranking/store/partition.lua'] = { 'partition' },
+  ['services/ranking/store/header.lua'] = { 'assumed_cells', 'stamp', 'direction', 'sub_direction',
+    'header_end', 'fixed_keys', 'WORD', 'HALF_WORD', 'decode', 'is_ranked', 'order' },
+  ['services/ranking/members/recent.lua'] = { 'recent' },
   ['services/scheduler/ledger.lua'] = { 'ledger' },
   ['services/feed/user.lua'] = { 'next_stamp', 'add_to_inbox' },
 }

@@ -17,7 +17,8 @@ elseif lease_end < now + lease * 2 / 3 or lease_end > now + lease then
   redis.call('ZREMRANGEBYSCORE', KEYS[1], now + lease + 1, '+inf')
   redis.call('ZADD', KEYS[1], now + lease, ARGV[1])
 end
-for _, subject in ipairs(redis.call('ZRANGE', KEYS[3], '-inf', now / 1000, 'BYSCORE', 'LIMIT', 0, 200)) do
+local ringing = redis.call('ZRANGE', KEYS[3], '-inf', now / 1000, 'BYSCORE', 'LIMIT', 0, 200)
+for _, subject in ipairs(ringing) do
   redis.call('ZADD', KEYS[2], now, 'u' .. subject)
   redis.call('ZREM', KEYS[3], subject)
 end

@@ -61,6 +61,12 @@ const struct error *final_make(struct edition *edition, struct arena *arena,
     struct rebuild rebuild = {.arena = arena};
     error = rank_scores(&rebuild, edition, arena, &situation->published);
     Manifest *manifest = &rebuild.next.manifest;
+    /* An update applies until the period is final. */
+    error = error ? error : source_describe(&edition->source, arena);
+    if (!error &&
+        (edition->source.fate != FATE_ALIVE || edition->source.recipe != manifest->recipe)) {
+        error = error_new(arena, REASON_BUILD_SUPERSEDED, "the board changed meanwhile");
+    }
     manifest->seal.version = manifest->version;
     manifest->seal.as_of_ms = manifest->as_of_ms;
     manifest->seal.end_time_ms = edition->source.cadence.end_time_ms;

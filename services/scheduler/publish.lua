@@ -35,7 +35,8 @@ if cursor ~= '' then
   redis.call('HSET', snapshot, 'cursor', cursor, 'witness', witness)
 end
 if erased ~= '0' then
-  redis.call('HSET', snapshot, 'erasing', (redis.call('HGET', snapshot, 'erasing') or ''):sub(erased + 1))
+  local erasing = redis.call('HGET', snapshot, 'erasing') or ''
+  redis.call('HSET', snapshot, 'erasing', erasing:sub(erased + 1))
 end
 if served ~= '0' then
   redis.call('HSET', snapshot, 'served', served)

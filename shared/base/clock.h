@@ -12,6 +12,9 @@
 #define EARLIEST_MS INT64_MIN
 #define NEVER_MS INT64_MAX
 
+/* The start of the year 1. */
+#define FIRST_TIMESTAMP_MS (-62135596800 * SECOND_MS)
+
 /* Either may be NEVER_MS. */
 static inline int64_t time_plus(int64_t ms, int64_t duration_ms) {
     return ms == NEVER_MS || duration_ms == NEVER_MS ? NEVER_MS : ms + duration_ms;

@@ -119,7 +119,16 @@ struct period period_before(const struct calendar *calendar, struct period perio
     if (calendar->kind > PERIOD_HOUR) {
         return period_labelled(calendar, label_of(calendar, period.label, -count));
     }
-    for (int i = 0; i < count && calendar->kind == PERIOD_HOUR; i++) {
+    if (calendar->kind == PERIOD_NONE) {
+        return period;
+    }
+    /* Hours are all whole unless the clocks change by part of one. */
+    int64_t back = period.label - (int64_t)count * HOUR;
+    if ((offset_at(calendar->zone, back) - offset_at(calendar->zone, period.label)) % HOUR == 0 &&
+        period.end_ms - period.start_ms == HOUR_MS) {
+        return hour_at(calendar->zone, back);
+    }
+    for (int i = 0; i < count; i++) {
         period = period_at(calendar, period.start_ms - 1);
     }
     return period;

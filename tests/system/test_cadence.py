@@ -108,14 +108,14 @@ def test_without_a_scheduler_reads_go_on_and_logs_stay_bounded(lab, store, own_b
     own_board.scheduler.stop()
     for _ in range(150):
         own_board.load({f"m{n}": 1 for n in range(1000)})
-    logs = store.keys("*}log")
+    logs = store.keys("*:log")
     assert len(logs) == 16 and {store.client.llen(log) for log in logs} == {2}
     assert [(e.rank, e.score) for e in own_board.around("m5", 2).entries] == [(1, 150), (2, 0)]
 
     own_board.scheduler = lab.scheduler(store, own_board.ranking)
     own_board.build()
     assert {entry.score for entry in own_board.everything()} == {150}
-    eventually(lambda: not store.keys("*}log"))
+    eventually(lambda: not store.keys("*:log"))
 
 
 def test_a_write_whose_mark_was_lost_is_found_by_the_patrol(lab, store):

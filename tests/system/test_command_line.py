@@ -39,7 +39,7 @@ def test_a_board_from_creation_to_listing(run):
         "RANK  MEMBER  SCORE",
         "   1  민수     25.5",
         "   2  bo       12.5",
-        "2 members; snapshot 1.",
+        "2 members; live.",
     ]
     assert run("submit", id, "bo", "20") == "bo has 32.5: rank 1 of 2, from 2.\n"
     assert run("around", id, "bo", "--size", 1).splitlines()[1] == "   1  bo       32.5  <"

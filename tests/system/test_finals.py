@@ -261,3 +261,15 @@ def test_an_erasure_outlives_its_replica(lab, store, proxy, own_board):
         proxy.cut()
     assert call.exception()
     eventually(lambda: own_board.ranks("a").missing_member_ids)
+
+
+def test_a_final_that_has_expired_is_not_reopened_by_a_longer_retention(stack, either_board):
+    end = int(time.time() * 1000)
+    board = either_board(end_time=at(end), retention={"seconds": 2})
+    board.submit("a", 1, event_time=at(0))
+    board.finalize()
+    board.update(retention=None)
+    late = {"board_id": board.id, "member_id": "a", "event_time": at(0)}
+    eventually(lambda: "deleted" in stack.ranking.start("SubmitScore", **late).details())
+    with refused(Code.NOT_FOUND, "deleted"):
+        board.finalize()

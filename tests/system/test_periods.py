@@ -217,5 +217,8 @@ def test_a_period_past_its_retention_is_gone_for_good(stack, either_board):
     eventually(lambda: stack.redis.client.zcard(f"rf:{{boards}}periods:{incarnation}") == 1)
     assert not stack.redis.keys(f"*{incarnation}*{label}:?*")
     board.update(retention=None)
-    with refused(Code.FAILED_PRECONDITION, "deleted"):
+    with refused(Code.FAILED_PRECONDITION, "retention"):
         board.submit("a", 1, event_time=old)
+    for read in (board.page, board.finalize):
+        with refused(Code.NOT_FOUND, "at", "PERIOD_NOT_KEPT"):
+            read(at=old)

@@ -195,3 +195,44 @@ def test_finalizing_a_rollup_closes_its_sources_even_the_empty_days(new_board, d
     with refused(Code.FAILED_PRECONDITION, "final"):
         daily.submit("late", 1, event_time=DAYS[20])
     daily.submit("next week", 1, event_time=DAYS[22])
+
+
+def test_a_new_rollup_has_no_period_whose_days_have_expired(new_board):
+    today = int(time.time()) // 86400
+
+    def day(ago):
+        return at((today - ago) * 86_400_000)
+
+    days = new_board("ADD", retention={"seconds": 10 * 86400}, **DAILY)
+    for ago in range(9):
+        days.submit("a", 1, event_time=day(ago))
+    days.update(retention={"seconds": 5 * 86400})
+    terms = rollup_of((days, {"last_periods": 3}))
+    rolling = new_board(rollup=terms, finalize_after={}, **DAILY)
+    eventually(lambda: len(rolling.finals()) >= 3)
+    assert [rolling.page(at=day(ago)).entries[0].score for ago in (1, 2, 3)] == [3, 3, 3]
+    for read in (rolling.page, rolling.finalize):
+        with refused(Code.NOT_FOUND, "retention"):
+            read(at=day(4))
+    with refused(Code.INVALID_ARGUMENT, "retention"):
+        new_board(rollup=rollup_of(days), start_time=day(6), end_time=day(3), finalize_after={})
+
+
+def test_a_rolling_window_reaches_back_before_the_rollups_start(new_board, daily):
+    terms = rollup_of((daily, {"last_periods": 3}))
+    rolling = new_board(rollup=terms, start_time=on("2022-08-17T00:00Z"), **DAILY)
+    assert built(rolling) == [("r", 125), ("p", 110), ("q", 90)]
+    assert built(rolling, 16) == []
+
+
+def test_a_small_busy_live_source_does_not_force_full_builds(lab, store):
+    ranking = lab.server("ranking", store)
+    scheduler = lab.scheduler(store, ranking, "--log-level", "debug")
+    source = Board(ranking, scheduler, "ADD", mode="MODE_LIVE")
+    rollup = Board(ranking, scheduler, rollup=rollup_of(source))
+    rollup.build()
+    for _ in range(50):
+        source.load({f"m{n}": 1 for n in range(500)})
+    rollup.build()
+    assert {e.score for e in rollup.everything()} == {50}
+    assert scheduler.log().count("built a base") == 1

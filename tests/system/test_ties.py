@@ -154,3 +154,11 @@ def test_a_live_write_with_its_rank_and_a_live_read_are_one_command_each(lab, st
     assert (reply.entry.rank, reply.previous_entry.rank, reply.view.kind) == (1, 2, 1)
     assert rows(board.around("b").entries) == [(1, "a", 3), (2, "b", 2)]
     assert store.calls("evalsha") - scripts in (2, 3), "a third is the search for idle jobs"
+
+
+def test_a_token_is_tied_to_its_group(stack, board):
+    board.build(SCORES)
+    group = unique("group")
+    stack.ranking.UpdateGroup(group_id=group, add_member_ids=list(SCORES))
+    with refused(Code.INVALID_ARGUMENT, "page_token"):
+        board.page(page_token=board.around("a", 1).next_page_token, group_id=group)

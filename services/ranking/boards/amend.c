@@ -129,11 +129,16 @@ static const struct error *try_create(struct amendment *amendment, Rankfeed__V1_
     record.incarnation = random_id();
     record.create_time_ms = record.every_period_from_ms = clock_wall_ms();
     record.board = definition;
+    record.kept_from_ms = EARLIEST_MS;
     struct board **sources = NULL;
     error = error || !definition->rollup ? error : link_sources(amendment, &record, &sources);
     error = error ? error : put_record(amendment, record, board);
     error =
         error || !sources ? error : rules_check_rollup(amendment->boards, arena, *board, sources);
+    if (!error && sources) {
+        error = rules_first_whole(arena, *board, sources, &record.kept_from_ms);
+        error = error ? error : put_record(amendment, record, board);
+    }
     return error ? error : commit(amendment, *board);
 }
 
@@ -173,6 +178,7 @@ static const struct error *try_update(struct amendment *amendment, const Rankfee
         return error ? error : board_not_found(arena, given->id);
     }
     BoardRecord record = *old->record;
+    record.kept_from_ms = board_kept_from_ms(old);
     if (!old->definition->finalize_after && !old->definition->rollup) {
         record.every_period_from_ms = clock_wall_ms();
     }

@@ -96,3 +96,14 @@ Cadence board_cadence(const struct board *board, struct period period) {
     cadence.end_time_ms = period.end_ms;
     return cadence;
 }
+
+int64_t board_kept_from_ms(const struct board *board) {
+    int64_t kept_from_ms = EARLIEST_MS;
+    if (board->retention_ms != NEVER_MS) {
+        int64_t end_ms = board->cadence.end_time_ms;
+        int64_t ms = MAX(clock_wall_ms() - board->retention_ms, FIRST_TIMESTAMP_MS);
+        kept_from_ms = ms < end_ms ? period_at(&board->calendar, ms).start_ms
+                                   : period_at(&board->calendar, end_ms - 1).end_ms;
+    }
+    return MAX(kept_from_ms, board->record->kept_from_ms);
+}

@@ -51,9 +51,16 @@ static inline bool board_has_rollups(const struct board *board) {
     return board->record->n_rollup_ids > 0;
 }
 
+/* The start of the first period that has not expired by now. */
+int64_t board_kept_from_ms(const struct board *board);
+
+static inline bool board_has_dropped(const struct board *board, struct period period) {
+    return period.start_ms < board->record->kept_from_ms;
+}
+
 /* A final has its own. */
 static inline int64_t board_expiry_ms(const struct board *board, struct period period) {
-    return time_plus(period.end_ms, board->retention_ms);
+    return board_has_dropped(board, period) ? 0 : time_plus(period.end_ms, board->retention_ms);
 }
 
 static inline struct subject board_subject(const struct board *board, int64_t period) {

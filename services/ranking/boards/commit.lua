@@ -16,11 +16,11 @@ if ARGV[5] == '' and redis.call('HLEN', KEYS[1]) >= tonumber(ARGV[1]) then
   return -1
 end
 for i = 4, #ARGV, 3 do
-  if ARGV[i + 2] == '' then
+  if ARGV[i + 2] == '' and ARGV[i + 1] ~= '' then
     redis.call('HDEL', KEYS[1], ARGV[i])
     redis.call('ZREM', KEYS[2], ARGV[i])
     redis.call('SADD', KEYS[3], ARGV[2])
-  else
+  elseif ARGV[i + 2] ~= ARGV[i + 1] then
     redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 2])
     redis.call('ZADD', KEYS[2], 0, ARGV[i])
   end

@@ -14,9 +14,11 @@ if not redis.call('ZSCORE', KEYS[2], label) then
   local purged = redis.call('HGET', KEYS[3], 'purged')
   if purged and tonumber(label) <= tonumber(purged) then
     return 0
+  elseif enrollment == 'n' then
+    return 1
   end
   redis.call('ZADD', KEYS[2], label, label)
-elseif enrollment == 'q' then
+elseif enrollment == 'q' or enrollment == 'n' then
   return 1
 end
 redis.call('ZADD', KEYS[4], now_us(), 'a' .. ARGV[5])

@@ -78,7 +78,10 @@ void herald_note_write(const struct edition *edition) {
 }
 
 const struct error *herald_prepare(const struct edition *edition, struct arena *arena) {
-    if (edition->state->announced_revision >= edition->board->record->revision) {
+    /* A period that has ended may have been purged since its mark was last renewed. */
+    bool may_be_gone =
+        edition->period.end_ms <= clock_wall_ms() && edition->state->renew_ms <= clock_steady_ms();
+    if (edition->state->announced_revision >= edition->board->record->revision && !may_be_gone) {
         herald_note_write(edition);
         return NULL;
     }

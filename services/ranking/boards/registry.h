@@ -10,6 +10,7 @@
 #include "snapshot/agenda.h"
 
 enum enrollment {
+    ENROLL_NOT = 'n',     /* It only says whether it could. */
     ENROLL_QUIETLY = 'q', /* It is marked only if it is new. */
     ENROLL_ACTIVE = 'a',
     ENROLL_URGENTLY = 'u',

@@ -12,9 +12,6 @@ enum {
     NUMBER_SIZE = 8,
 };
 
-/* The first instant that a Timestamp can name. */
-static const int64_t first_ms = -62135596800 * SECOND_MS;
-
 static const struct error *tend_deleted(struct boards *boards, struct arena *arena,
                                         struct subject subject, int64_t *next_ms) {
     struct redis *redis = boards->redis;
@@ -74,7 +71,7 @@ static const struct error *find_wanted(struct boards *boards, struct arena *aren
             error = find_enrolled(arena, share->source, share->first.label, &fed_ms);
         }
     }
-    fed_ms = MAX(fed_ms, in_event_ms);
+    fed_ms = MAX(MAX(fed_ms, in_event_ms), board->record->kept_from_ms);
     *wanted_ms = fed_ms < board->cadence.end_time_ms ? fed_ms : NEVER_MS;
     return error
                ? error
@@ -118,7 +115,7 @@ static const struct error *tend_living(struct boards *boards, struct arena *aren
                    memcmp(tended->text.data, revision.data, revision.size) == 0;
     int64_t began_ms = goes_on
                            ? (int64_t)bytes_get_number(tended->text.data + NUMBER_SIZE, NUMBER_SIZE)
-                           : first_ms;
+                           : FIRST_TIMESTAMP_MS;
     int64_t from_ms = began_ms;
     error = error || from_ms == NEVER_MS ? error : walk(boards, arena, board, &from_ms, next_ms);
     if (error || from_ms == began_ms) {

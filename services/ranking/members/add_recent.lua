@@ -26,11 +26,16 @@ if others >= tonumber(ARGV[5]) then
 end
 
 local function expire(key, at)
-  redis.call(unpack(at > 0 and { 'PEXPIREAT', key, string.format('%.0f', at) } or { 'PERSIST', key }))
+  if at > 0 then
+    redis.call('PEXPIREAT', key, string.format('%.0f', at))
+  else
+    redis.call('PERSIST', key)
+  end
 end
 
 local newest = redis.call('ZRANGE', KEYS[2], -1, -1, 'WITHSCORES')[2]
-redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', math.max(recent.oldest(old_ttl), recent.oldest(ttl)))
+local oldest = math.max(recent.oldest(old_ttl), recent.oldest(ttl))
+redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', oldest)
 redis.call('ZADD', KEYS[2], math.max(recent.now, (newest or 0) + 1), ARGV[2])
 redis.call('ZREMRANGEBYRANK', KEYS[2], 0, -keep - 1)
 redis.call('HSET', KEYS[1], ARGV[1], struct.pack(recent.SETTINGS, keep, ttl, expiry))

@@ -11,7 +11,8 @@ local PER_COMMAND = 1000
 local function in_slices(command, key, items)
   local sum = 0
   for first = 1, #items, PER_COMMAND do
-    local reply = redis.call(command, key, unpack(items, first, math.min(first + PER_COMMAND - 1, #items)))
+    local last = math.min(first + PER_COMMAND - 1, #items)
+    local reply = redis.call(command, key, unpack(items, first, last))
     for _, number in ipairs(type(reply) == 'table' and reply or {}) do
       sum = sum + number
     end

@@ -5,8 +5,6 @@
 #include "ranking/reading/read.h"
 #include "snapshot/requests.h"
 
-#define TOKEN_KIND "export"
-
 /* How long the base is kept for a client that has stopped reading. */
 static const int64_t hold_ms = MINUTE_MS;
 
@@ -99,7 +97,7 @@ static char *advance_token(struct export *export, const struct screen *screen,
     export->token.as_of_ms = manifest->as_of_ms;
     export->token.base_id = manifest->base.id;
     export->token.deltas = manifest->deltas;
-    return read_write_token(screen, TOKEN_KIND, &export->token);
+    return read_write_token(&export->read, screen->arena, &export->token);
 }
 
 static const struct error *send_page(struct export *export, struct arena *arena) {
@@ -145,7 +143,7 @@ static const struct error *begin(struct export *export) {
                                        request->min_version,
                                        request->require_final,
                                        .token = request->resume_token,
-                                       .token_kind = TOKEN_KIND};
+                                       .exports = true};
     export->token.start = hash_range(arena, request);
     const struct error *error = read_open(export->call->context, arena, &asked, &export->read);
     if (error) {

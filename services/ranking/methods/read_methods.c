@@ -78,8 +78,7 @@ const struct error *list_entries(struct rpc_call *call) {
                                        request->min_version,     request->require_final,
                                        request->viewer_id,       "live_member_ids",
                                        request->live_member_ids, request->n_live_member_ids,
-                                       request->group_id,        request->page_token,
-                                       PAGE_TOKEN_KIND};
+                                       request->group_id,        .token = request->page_token};
     size_t size = 0;
     const struct error *error = check_page_size(call->arena, request->page_size, USUAL_PAGE_SIZE,
                                                 LIMIT_ENTRIES_PAGE, &size);

@@ -24,7 +24,9 @@ static Source *source_of(struct arena *arena, const struct board *board, struct 
     source->score_ascending = board->store.directions.score_ascending;
     source->subscore_ascending = board->store.directions.subscore_ascending;
     source->ties = (int32_t)board->store.ties;
-    source->finalize_ms = time_plus(period.end_ms, board->finalize_after_ms);
+    source->finalize_ms = board_has_dropped(board, period)
+                              ? NEVER_MS
+                              : time_plus(period.end_ms, board->finalize_after_ms);
     source->expire_ms = board_expiry_ms(board, period);
     return source;
 }
@@ -55,9 +57,11 @@ const struct error *find_source(struct rpc_call *call) {
     const struct error *error =
         edition_asked(call->context, call->arena, request->board_id, request->at, &edition);
     bool enrolled = true;
-    if (!error && request->enroll && !edition.board->store.live) {
+    if (!error) {
+        bool enrolls = request->enroll && !edition.board->store.live;
         error = registry_await(registry_enroll(edition.boards->redis, call->arena,
-                                               edition.state->subject, ENROLL_QUIETLY),
+                                               edition.state->subject,
+                                               enrolls ? ENROLL_QUIETLY : ENROLL_NOT),
                                &enrolled);
     }
     if (!error && !enrolled) {

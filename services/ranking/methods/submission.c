@@ -95,7 +95,9 @@ const struct error *submission_prepare(struct submission *submission, struct boa
         .operation = refusal ? SCORE_REFUSE : operation_of(request, edition->board),
         .standing = {request->score, request->subscore, time_ms},
         .refusal = refusal,
-        .logged = !edition->board->store.live || board_has_rollups(edition->board),
+        .logging = board_has_rollups(edition->board) ? LOG_FOR_ROLLUPS
+                   : edition->board->store.live      ? LOG_NOTHING
+                                                     : LOG_FOR_SNAPSHOT,
     };
     /* A retry may come too late, though the write that it repeats came in time. */
     return !refusal ? herald_prepare(edition, arena) : *request->request_id ? NULL : refusal;

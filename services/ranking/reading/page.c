@@ -11,8 +11,7 @@ static uint32_t nonzero(uint64_t hash) {
 }
 
 uint32_t page_hash_names(const struct read_request *request) {
-    uint64_t hash =
-        bytes_hash(bytes_of(request->viewer_id), 0) + bytes_hash(bytes_of(request->group_id), 2);
+    uint64_t hash = bytes_hash(bytes_of(request->viewer_id), 0);
     for (size_t i = 0; i < request->other_count; i++) {
         hash += bytes_hash(bytes_of(request->others[i]), 1);
     }
@@ -65,16 +64,17 @@ const struct error *page_locate(struct read *read, const Rankfeed__V1__ListEntri
                         : NULL;
 }
 
-static char *token_at(const struct screen *screen, const struct page *page, struct row bound,
+static char *token_at(const struct read *read, const struct page *page, struct row bound,
                       bool backward) {
+    const struct screen *screen = &read->screen;
     PageToken token = page_token_at(row_encode(screen->arena, &bound));
     token.backward = backward;
     token.named_members = page->named_members;
     token.start = page->start;
-    return read_write_token(screen, PAGE_TOKEN_KIND, &token);
+    return read_write_token(read, screen->arena, &token);
 }
 
-static void add_tokens(const struct screen *screen, struct page *page, struct window window,
+static void add_tokens(const struct read *read, struct page *page, struct window window,
                        int64_t total) {
     /* An empty page is at one end of the list, and these lead back into it. */
     const struct row before_all = {.member = BYTES("")};
@@ -84,12 +84,12 @@ static void add_tokens(const struct screen *screen, struct page *page, struct wi
     size_t count = page->entries.count;
     page->previous_token = page->next_token = message_string("");
     if (window.first > 0) {
-        page->previous_token = token_at(screen, page, count ? *entries[0].row : after_all, true);
+        page->previous_token = token_at(read, page, count ? *entries[0].row : after_all, true);
     }
     if (window.first + (int64_t)count < total) {
         page->next_token = token_at(
-            screen, page, count ? row_successor(screen->arena, entries[count - 1].row) : before_all,
-            false);
+            read, page,
+            count ? row_successor(read->screen.arena, entries[count - 1].row) : before_all, false);
     }
 }
 
@@ -116,7 +116,7 @@ static const struct error *read_group(struct read *read, struct page *page) {
         struct window window =
             question_window(&question, (int64_t)all.count, find_anchor(&question, all));
         page->entries = (struct entries){all.at + window.first, window.count};
-        add_tokens(screen, page, window, (int64_t)all.count);
+        add_tokens(read, page, window, (int64_t)all.count);
     }
     return error;
 }
@@ -129,7 +129,7 @@ const struct error *page_read(struct read *read, struct page *page) {
     const struct error *error = screen_ask(screen);
     if (!error) {
         page->entries = entries_in_window(screen);
-        add_tokens(screen, page, screen->answer.window, screen->answer.total);
+        add_tokens(read, page, screen->answer.window, screen->answer.total);
     }
     return error;
 }

@@ -6,8 +6,6 @@
 
 #include "rankfeed/v1/ranking.pb-c.h"
 
-#define PAGE_TOKEN_KIND "entries"
-
 struct page {
     /* What the tokens are tied to. */
     uint32_t named_members;

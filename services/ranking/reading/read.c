@@ -8,23 +8,18 @@ static bool is_set(const char *text) {
     return text && *text;
 }
 
-static struct bytes board_name(struct arena *arena, const struct board *board) {
-    return bytes_of_number(arena, board->store.incarnation, sizeof(uint64_t));
-}
-
-char *read_write_token(const struct screen *screen, const char *kind, PageToken *token) {
-    token->period = screen->edition.period.label;
-    return page_token_write(
-        screen->arena, BYTES_LIST(bytes_of(kind), board_name(screen->arena, screen->edition.board)),
-        token);
+char *read_write_token(const struct read *read, struct arena *arena, PageToken *token) {
+    token->period = read->screen.edition.period.label;
+    return page_token_write(arena, (struct bytes_list){read->scope, G_N_ELEMENTS(read->scope)},
+                            token);
 }
 
 /* A listing stays in its period when the next one begins. */
 static const struct error *follow_token(struct arena *arena, const struct read_request *request,
-                                        struct edition *edition, PageToken *token) {
+                                        struct edition *edition, struct read *read) {
+    PageToken *token = &read->token;
     const struct error *error = page_token_read(
-        arena, BYTES_LIST(bytes_of(request->token_kind), board_name(arena, edition->board)),
-        request->token, token);
+        arena, (struct bytes_list){read->scope, G_N_ELEMENTS(read->scope)}, request->token, token);
     if (error || token->period == edition->period.label) {
         return error;
     }
@@ -62,8 +57,14 @@ const struct error *read_open(struct boards *boards, struct arena *arena,
     const struct error *error = check_ids(arena, request->others_field, request->others,
                                           request->other_count, LIMIT_NAMED_MEMBERS);
     error = error ? error : edition_asked(boards, arena, request->board_id, request->at, &edition);
-    if (!error && is_set(request->token)) {
-        error = follow_token(arena, request, &edition, &read->token);
+    if (error) {
+        return error;
+    }
+    read->scope[0] = bytes_of_number(arena, request->exports, 1);
+    read->scope[1] = bytes_of_number(arena, edition.board->store.incarnation, sizeof(uint64_t));
+    read->scope[2] = bytes_of(request->group_id ? request->group_id : "");
+    if (is_set(request->token)) {
+        error = follow_token(arena, request, &edition, read);
     }
     if (!error && is_set(request->group_id)) {
         error = group_members(boards->redis, arena, request->group_id, &group);

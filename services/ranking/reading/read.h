@@ -18,13 +18,14 @@ struct read_request {
     const char *group_id;
 
     const char *token; /* With `at` unset, it names the period. */
-    const char *token_kind;
+    bool exports;      /* Its tokens are not those of a page. */
 };
 
 struct read {
     struct screen screen;
     struct live_row **group; /* NULL without a `group_id`. */
     size_t group_size;
+    struct bytes scope[3]; /* What its tokens are good for. */
     PageToken token;
 };
 
@@ -32,4 +33,4 @@ const struct error *read_open(struct boards *boards, struct arena *arena,
                               const struct read_request *request, struct read *read);
 
 /* A token for the read's edition. */
-char *read_write_token(const struct screen *screen, const char *kind, PageToken *token);
+char *read_write_token(const struct read *read, struct arena *arena, PageToken *token);

@@ -4,7 +4,7 @@
 
 static const struct error *add_parts(const struct edition *edition, struct arena *arena,
                                      const struct share *share, GArray *parts) {
-    struct labels labels = {&(int64_t){0}, 1};
+    struct labels labels = {&(int64_t){0}, share->first.label <= share->last.label};
     const struct error *error = NULL;
     if (board_is_periodic(share->source)) {
         error = registry_list(edition->boards->redis, arena, share->source->store.incarnation,

@@ -9,13 +9,8 @@ struct share share_of(const struct board *rollup, struct period period, struct b
     struct share share = {source, terms, .last = period_at(calendar, period.end_ms - 1)};
     share.first = terms->last_periods ? period_before(calendar, share.last, terms->last_periods - 1)
                                       : period_at(calendar, period.start_ms);
-    if (!board_is_periodic(source)) {
-        return share;
-    }
-    if (share.first.end_ms <= rollup->cadence.start_time_ms) {
-        share.first = period_at(calendar, rollup->cadence.start_time_ms);
-    }
-    if (share.last.start_ms >= rollup->cadence.end_time_ms) {
+    if (period.start_ms >= rollup->cadence.end_time_ms ||
+        period.end_ms <= rollup->cadence.start_time_ms) {
         share.first.label = share.last.label + 1;
     }
     return share;

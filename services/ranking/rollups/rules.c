@@ -12,10 +12,8 @@ struct pair {
     const Rankfeed__V1__RollupSource *terms;
 };
 
-/* Whether no period of the source has scores on both sides of this instant. */
-static bool is_boundary(struct board *source, int64_t ms) {
-    return ms <= source->cadence.start_time_ms || ms >= source->cadence.end_time_ms ||
-           period_at(&source->calendar, ms).start_ms == ms;
+static bool is_boundary(const struct board *source, int64_t ms) {
+    return period_at(&source->calendar, ms).start_ms == ms;
 }
 
 static const char *period_fault(struct pair pair) {
@@ -35,8 +33,10 @@ static const char *period_fault(struct pair pair) {
         (!rollup->end_time || (!rollup->start_time && !pair.terms->last_periods))) {
         return "it is periodic, so a rollup without a period needs a start_time and an end_time";
     }
-    if ((rollup->start_time && !is_boundary(pair.source, bounds->start_time_ms)) ||
-        (rollup->end_time && !is_boundary(pair.source, bounds->end_time_ms))) {
+    if ((bounds->start_time_ms > pair.source->cadence.start_time_ms && !pair.terms->last_periods &&
+         !is_boundary(pair.source, bounds->start_time_ms)) ||
+        (bounds->end_time_ms < pair.source->cadence.end_time_ms &&
+         !is_boundary(pair.source, bounds->end_time_ms))) {
         return "the rollup's start_time or end_time falls inside one of its periods";
     }
     return NULL;
@@ -163,4 +163,30 @@ const struct error *rules_check_source(struct boards *boards, struct arena *aren
         }
     }
     return error;
+}
+
+const struct error *rules_first_whole(struct arena *arena, struct board *rollup,
+                                      struct board *const *sources, int64_t *start_ms) {
+    const Rankfeed__V1__Rollup *definition = rollup->definition->rollup;
+    for (size_t i = 0; i < definition->n_sources; i++) {
+        int64_t kept_ms = board_kept_from_ms(sources[i]);
+        if (kept_ms <= sources[i]->cadence.start_time_ms) {
+            continue;
+        }
+        struct period period = board_period_near(rollup, MIN(kept_ms, clock_wall_ms()));
+        while (share_of(rollup, period, sources[i], definition->sources[i]).first.start_ms <
+               kept_ms) {
+            if (kept_ms == NEVER_MS || period.end_ms >= rollup->cadence.end_time_ms) {
+                return error_new(arena, REASON_INVALID_ARGUMENT,
+                                 "board.rollup.sources[%zu] has periods that the rollup needs, but "
+                                 "that are past its retention",
+                                 i);
+            }
+            period = board_period_at(rollup, period.end_ms);
+        }
+        *start_ms = board_is_periodic(rollup)
+                        ? MAX(*start_ms, period_labelled(&rollup->calendar, period.label).start_ms)
+                        : *start_ms;
+    }
+    return NULL;
 }

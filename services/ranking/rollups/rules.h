@@ -11,3 +11,7 @@ const struct error *rules_check_rollup(struct boards *boards, struct arena *aren
 const struct error *rules_check_source(struct boards *boards, struct arena *arena,
                                        struct board *rollup, const struct board *source,
                                        struct board *changed);
+
+/* The start of a new rollup's first period that draws on none that has expired. */
+const struct error *rules_first_whole(struct arena *arena, struct board *rollup,
+                                      struct board *const *sources, int64_t *start_ms);

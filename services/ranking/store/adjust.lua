@@ -8,7 +8,8 @@ local ERASE, FOLLOW_BAN, LOG = '1', '2', '3'
 
 --#include "services/ranking/store/header.lua"
 
-local cell, metadata, member, adjustment = KEYS[fixed_keys + 1], KEYS[fixed_keys + 2], ARGV[2], ARGV[3]
+local cell, metadata = KEYS[fixed_keys + 1], KEYS[fixed_keys + 2]
+local member, adjustment = ARGV[2], ARGV[3]
 local state = partition.read()
 if state.cells ~= assumed_cells then
   return (struct.unpack('>I4', state.cells))

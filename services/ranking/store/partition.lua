@@ -33,8 +33,9 @@ do
     end
   end
 
-  -- The state must have been saved.
-  function partition.log(state, records, stamp)
+  -- The state must have been saved. A log that rollups share keeps at least `shared` segments,
+  -- which go an hour after the last is added.
+  function partition.log(state, records, stamp, shared)
     local size, first = partition.SEGMENT_SIZE, partition.STATE_SIZE + 1
     if redis.call('APPEND', KEYS[1], records .. '\8' .. stamp) < first - 1 + size then
       return
@@ -45,8 +46,9 @@ do
       first, state.tail_start = first + size, state.tail_start + size
     end
     partition.save(state, stored:sub(first))
-    local most = LEAST_SEGMENTS + math.floor(state.members * LOG_BYTES_PER_MEMBER / size)
-    redis.call('LTRIM', KEYS[2], -most, -1)
+    local most = math.floor(state.members * LOG_BYTES_PER_MEMBER / size)
+    redis.call('LTRIM', KEYS[2], -most - (shared or LEAST_SEGMENTS), -1)
+    redis.call(unpack(shared and { 'EXPIRE', KEYS[2], 3600 } or { 'PERSIST', KEYS[2] }))
   end
 
   -- Saves the state. Every cursor is lost.

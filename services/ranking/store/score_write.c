@@ -90,7 +90,7 @@ static struct batch gather_batch(const struct partition *partition, struct arena
     batch.key_count = fixed_keys + count;
     char *header = arena_alloc(arena, WRITE_HEADER_SIZE + count);
     batch.arguments[0] = (struct bytes){header, WRITE_HEADER_SIZE + count};
-    bool logged = false;
+    enum logging logging = LOG_NOTHING;
     GList *link = partition->writes.head;
     for (size_t i = 0; i < count; i++, link = link->next) {
         const struct score_write *write = link->data;
@@ -100,12 +100,12 @@ static struct batch gather_batch(const struct partition *partition, struct arena
         batch.arguments[2 + 2 * i] =
             score_encode(arena, partition->scores->store, write->member_hash, write->standing);
         header[WRITE_HEADER_SIZE + i] = add_extras(&batch, arena, partition, write, cell);
-        logged |= write->logged;
+        logging = MAX(logging, write->logging);
     }
     char *at = partition_put_header(partition, header);
     bytes_put_number(at, LIMIT_REQUEST_ID_SECONDS, 2);
     bytes_put_number(at + 2, (uint64_t)partition->scores->period, PERIOD_SIZE);
-    at[2 + PERIOD_SIZE] = (char)logged;
+    at[2 + PERIOD_SIZE] = (char)logging;
     return batch;
 }
 

@@ -78,6 +78,13 @@ enum score_operation {
     SCORE_REFUSE, /* Needs a request id. Fails with `refusal` unless it is a repeat. */
 };
 
+/* Numbered as in write.lua. */
+enum logging {
+    LOG_NOTHING,
+    LOG_FOR_SNAPSHOT,
+    LOG_FOR_ROLLUPS, /* Nobody trims it, and losing it costs more. */
+};
+
 struct score_write {
     struct arena *arena; /* For the error. */
     struct bytes member;
@@ -86,7 +93,7 @@ struct score_write {
     enum score_operation operation;
     struct standing standing;
     const struct error *refusal;
-    bool logged;     /* Someone reads the log. */
+    enum logging logging;
     bool wants_rank; /* On a live board. */
 
     const struct error *error;

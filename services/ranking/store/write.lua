@@ -4,8 +4,8 @@
 -- KEYS: those of header.lua, each write's cell, then in the writes' order the request keys and the
 --       metadata keys of those that have them.
 -- ARGV: a header, each write's member and proposed score, then the metadata of those that have it.
---       The header goes on: seconds to keep a request key:2, the period:8, 1 if the writes are
---       logged:1, and for each write its operation plus its flags:1.
+--       The header goes on: seconds to keep a request key:2, the period:8, whom the log is for:1
+--       (0: nobody, 1: a snapshot, 2: rollups too), and each write's operation plus its flags:1.
 -- Returns the member count, then for each write the score before (or 0) and the outcome: a new
 -- score, the period of the write that it repeats, or one of these. On a live board there follow the
 -- ranks before and after, and the total, if they were wanted.
@@ -17,7 +17,7 @@ local HAS_REQUEST, HAS_METADATA, WANTS_RANK = 8, 16, 32
 
 local call, pack = redis.call, struct.pack
 local KEYS, ARGV = KEYS, ARGV
-local request_seconds, period, logged, first_flags = struct.unpack('>I2c8B', ARGV[1], header_end)
+local request_seconds, period, logging, first_flags = struct.unpack('>I2c8B', ARGV[1], header_end)
 
 local function add(upper, lower)
   if lower >= WORD then
@@ -160,8 +160,8 @@ if members ~= state.members or state.is_new then
   state.members = members
   partition.save(state)
 end
-if logged == 1 then
-  partition.log(state, table.concat(log), stamp)
+if logging > 0 then
+  partition.log(state, table.concat(log), stamp, logging == 2 and (order and 512 or 32))
 elseif not state.unlogged then
   partition.empty_log(state, stamp)
 end
