@@ -26,18 +26,36 @@ static Rankfeed__V1__Rollup *rollup_of(struct arena *arena, const char *board_id
     return rollup;
 }
 
+/* A choice is one less than its enum's value. */
+struct board_flags {
+    int operation, order, subscore_order, mode, ties, period;
+    int64_t decimals, refresh_ms, last_periods;
+    const char *time_zone, *source;
+};
+
+static Rankfeed__V1__Board board_of(struct cli *cli, struct board_flags given) {
+    Rankfeed__V1__Board board = RANKFEED__V1__BOARD__INIT;
+    board.id = cli->operands[0];
+    board.mode = (Rankfeed__V1__Mode)(given.mode + 1);
+    board.operation = (Rankfeed__V1__Operation)(given.operation + 1);
+    board.order = (Rankfeed__V1__Order)(given.order + 1);
+    board.subscore_order = (Rankfeed__V1__Order)(given.subscore_order + 1);
+    board.ties = (Rankfeed__V1__Ties)(given.ties + 1);
+    board.decimals = (int32_t)given.decimals;
+    board.period = (Rankfeed__V1__Period)(given.period + 1);
+    board.time_zone = message_string(given.time_zone);
+    board.rollup = given.source ? rollup_of(cli->arena, given.source, given.last_periods) : NULL;
+    board.refresh_interval = message_duration(cli->arena, given.refresh_ms);
+    return board;
+}
+
 const struct error *command_board_create(struct cli *cli) {
-    /* In the order of the enums' values, from 1. */
     static const char *const operations[] = {"add", "best", "set", NULL};
     static const char *const orders[] = {"descending", "ascending", NULL};
     static const char *const modes[] = {"live", "snapshot", NULL};
     static const char *const tie_rules[] = {"ordinal", "competition", "dense", NULL};
     static const char *const periods[] = {"none", "hour", "day", "week", "month", "year", NULL};
-    struct {
-        int operation, order, subscore_order, mode, ties, period;
-        int64_t decimals, refresh_ms, last_periods;
-        const char *time_zone, *source;
-    } given = {.operation = -1, .subscore_order = -1, .mode = -1, .time_zone = ""};
+    struct board_flags given = {.operation = -1, .subscore_order = -1, .mode = -1, .time_zone = ""};
     const struct flag flags[] = {
         {"operation", "add|best|set", NULL,
          "What a submitted score does (required, except on a rollup)", .choice = &given.operation,
@@ -74,18 +92,7 @@ const struct error *command_board_create(struct cli *cli) {
     if (error) {
         return error;
     }
-    Rankfeed__V1__Board board = RANKFEED__V1__BOARD__INIT;
-    board.id = cli->operands[0];
-    board.mode = (Rankfeed__V1__Mode)(given.mode + 1);
-    board.operation = (Rankfeed__V1__Operation)(given.operation + 1);
-    board.order = (Rankfeed__V1__Order)(given.order + 1);
-    board.subscore_order = (Rankfeed__V1__Order)(given.subscore_order + 1);
-    board.ties = (Rankfeed__V1__Ties)(given.ties + 1);
-    board.decimals = (int32_t)given.decimals;
-    board.period = (Rankfeed__V1__Period)(given.period + 1);
-    board.time_zone = message_string(given.time_zone);
-    board.rollup = given.source ? rollup_of(cli->arena, given.source, given.last_periods) : NULL;
-    board.refresh_interval = message_duration(cli->arena, given.refresh_ms);
+    Rankfeed__V1__Board board = board_of(cli, given);
     error = create_board(cli, &board);
     if (!error) {
         printf("Board %s is ready.\n", board.id);

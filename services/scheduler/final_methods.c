@@ -59,7 +59,7 @@ const struct error *finalize_period(struct rpc_call *call) {
     const struct workshop *workshop = call->context;
 
     struct source source;
-    struct situation situation;
+    struct situation situation = {0};
     Manifest *manifest = &situation.published.manifest;
     const struct error *error = NULL;
     do {
@@ -123,7 +123,7 @@ const struct error *amend_final(struct rpc_call *call) {
                          LIMIT_REASON_BYTES);
     }
     struct source source;
-    struct situation situation;
+    struct situation situation = {0};
     const struct error *error =
         check_ids(call->arena, "disqualify_member_ids", request->disqualify_member_ids,
                   request->n_disqualify_member_ids, LIMIT_NAMED_MEMBERS);

@@ -18,7 +18,7 @@ const struct error *build_snapshot(struct rpc_call *call) {
     struct arena *arena = call->arena;
 
     struct source source;
-    Manifest manifest;
+    Manifest manifest = {0};
     const struct error *error = NULL;
     do {
         error =
@@ -46,7 +46,7 @@ const struct error *build_snapshot(struct rpc_call *call) {
 static const struct error *describe_snapshot(struct redis *redis, struct arena *arena,
                                              const struct source *source,
                                              Rankfeed__V1__Snapshot *snapshot) {
-    struct situation situation;
+    struct situation situation = {0};
     const struct error *error =
         situation_read((struct shelf){redis, source->subject}, arena, &situation);
     if (error) {

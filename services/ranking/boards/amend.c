@@ -196,7 +196,10 @@ static const struct error *try_update(struct amendment *amendment, const Rankfee
 const struct error *amend_update(struct boards *boards, struct arena *arena,
                                  const Rankfeed__V1__Board *given,
                                  const Google__Protobuf__FieldMask *mask, struct board **updated) {
-    const struct error *error = check_id(arena, "board.id", given ? given->id : "");
+    if (!given) {
+        return error_new(arena, REASON_INVALID_ARGUMENT, "board is required");
+    }
+    const struct error *error = check_id(arena, "board.id", given->id);
     for (struct amendment amendment = {0}; !error && !amendment.done;) {
         amendment = (struct amendment){boards, .arena = arena};
         error = try_update(&amendment, given, mask, updated);

@@ -59,7 +59,7 @@ const struct error *add_recent(struct rpc_call *call) {
                          LIMIT_RECENT_ITEMS);
     }
     struct recent_list list;
-    struct bytes item;
+    struct bytes item = {0};
     struct recent_items items = {0};
     int64_t ttl_ms = -1;
     const struct error *error = name_list(call, request->user_id, request->list_id, &list);
@@ -90,7 +90,7 @@ const struct error *remove_recent(struct rpc_call *call) {
     Rankfeed__V1__RemoveRecentResponse *response = call->response;
 
     struct recent_list list;
-    struct bytes item;
+    struct bytes item = {0};
     struct recent_items items = {0};
     const struct error *error = name_list(call, request->user_id, request->list_id, &list);
     error = error ? error : read_item(call->arena, request->item, &item);

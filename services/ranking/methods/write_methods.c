@@ -158,7 +158,7 @@ static Rankfeed__V1__SubmitScoreResult *result_of(struct arena *arena, const str
     if (item->error) {
         result->code = (int32_t)item->error->code;
         result->message = message_string(item->error->message);
-    } else {
+    } else if (item->share) {
         result->entry = entry_after(item);
     }
     return result;

@@ -82,7 +82,7 @@ static const struct error *read_log(struct reading *reading, size_t index,
 }
 
 static const struct error *read_logs(struct reading *reading, bool trim) {
-    size_t most_rows = LOOKUPS_PER_PAGE / reading->count;
+    size_t most_rows = LOOKUPS_PER_PAGE / MAX(reading->count, 1);
     const struct error *error =
         scores_check_logs(reading->arena, reading->logs + 1, reading->count - 1);
     for (size_t i = 0; !error && !reading->changes->lost && i < reading->count; i++) {
