@@ -89,6 +89,12 @@ embed(shared "${GENERATED}/descriptors.bin")
 target_include_directories(shared PUBLIC shared)
 target_link_libraries(shared PUBLIC messages m)
 
+# See shared/rpc/queue.c. The C++ function's symbol differs with each release of Abseil.
+find_library(ABSEIL_SYNCHRONIZATION absl_synchronization HINTS ${LIBRARIES_LIBRARY_DIRS} REQUIRED)
+file(STRINGS "${ABSEIL_SYNCHRONIZATION}" SYMBOL REGEX "SetMutexDeadlockDetectionMode" LIMIT_COUNT 1)
+set_source_files_properties(shared/rpc/queue.c PROPERTIES
+  COMPILE_DEFINITIONS "DEADLOCK_DETECTION_SYMBOL=\"${SYMBOL}\"")
+
 add_program(rankfeed-ranking services/ranking)
 add_program(rankfeed-scheduler services/scheduler)
 add_program(rankfeed-feed services/feed)

@@ -44,6 +44,19 @@ def time_calls(bench: Bench, side: Side, members: int) -> list[str]:
     return cells
 
 
+def time_erasing_from_final(bench: Bench, side: Side, members: int) -> str:
+    """The scheduler lets up to 256 wait for more, so a tenth of its work may be left out."""
+
+    snapshot = side.redis("KEYS", "rf:{*}snapshot")
+
+    def await_scheduler(side: Side) -> None:
+        while int(side.redis("HSTRLEN", snapshot, "erasing")) > 8 * 256:
+            time.sleep(0.1)
+
+    load = replace(bench.scaled(load_for("erase", members, 2560, 64)), aftermath=await_scheduler)
+    return f"{run(side, load, bench.next_seed()).total_us:,.0f} µs"
+
+
 def time_whole_board(bench: Bench, side: Side, members: int) -> list[str]:
     """These read or delete every row, so they are given in wall time."""
     side.command_line("snapshot", "build", "board", "--full")
@@ -51,9 +64,10 @@ def time_whole_board(bench: Bench, side: Side, members: int) -> list[str]:
         run(side, load_for(name, members), bench.next_seed()).seconds
         for name in ("finalize", "amend")
     ]
+    erasing = time_erasing_from_final(bench, side, members)
     start = time.monotonic()
     delete(bench, side, members)
-    return [f"{each:.2f} s" for each in (*seconds, time.monotonic() - start)]
+    return [erasing, *(f"{each:.2f} s" for each in (*seconds, time.monotonic() - start))]
 
 
 def delete(bench: Bench, side: Side, members: int, board: str = "board") -> None:
@@ -81,6 +95,7 @@ def time_methods(bench: Bench, members: int) -> None:
             boards.warm(bench, side, size)
             columns.append(time_calls(bench, side, size) + time_whole_board(bench, side, size))
     names = [name for name, *_ in CALLS] + [
+        "`EraseMember` from a final, with the scheduler's work",
         "`FinalizePeriod`",
         "`AmendFinal`",
         "`DeleteBoard`, until it is all gone",

@@ -20,18 +20,19 @@ struct build {
     bool encoded_all;
 
     struct sorter *sorter;
-    struct row_filter filter;
+    struct final_rows *final;
     struct row *rows;
     size_t row_count;
 };
 
-static struct build build_new(struct draft *draft, struct arena *arena, struct row_filter filter) {
-    return (struct build){.draft = draft,
-                          .arena = arena,
-                          .filter = filter,
-                          .writer = writer_new(draft->base_id),
-                          .unsent = g_byte_array_new(),
-                          .in_flight = g_ptr_array_new()};
+static struct build build_new(struct draft *draft, struct arena *arena, struct final_rows *final) {
+    return (struct build){
+        .draft = draft,
+        .arena = arena,
+        .final = final,
+        .writer = writer_new(draft->base_id, draft->shelf.subject.incarnation, final != NULL),
+        .unsent = g_byte_array_new(),
+        .in_flight = g_ptr_array_new()};
 }
 
 static const struct error *await_chunks(struct build *build) {
@@ -87,9 +88,8 @@ static const struct error *finish(struct build *build, const struct error *error
 
 static void encode_rows(void *context) {
     struct build *build = context;
-    size_t count = build->filter.pass
-                       ? build->filter.pass(build->filter.context, build->rows, build->row_count)
-                       : build->row_count;
+    size_t count = build->final ? final_rows_pass(build->final, build->rows, build->row_count)
+                                : build->row_count;
     writer_add(build->writer, build->unsent, build->rows, count);
 }
 
@@ -104,8 +104,8 @@ static void sort_and_encode(void *context) {
 
 const struct error *build_from_source(struct draft *draft, struct arena *arena,
                                       const struct source *source, size_t members,
-                                      struct row_filter filter, Base *base) {
-    struct build build = build_new(draft, arena, filter);
+                                      struct final_rows *final, Base *base) {
+    struct build build = build_new(draft, arena, final);
     build.sorter = sorter_new(members);
     const struct error *error = members ? source_scan(source, arena, members, build.sorter) : NULL;
     while (!error && !build.took_all_rows) {
@@ -116,8 +116,8 @@ const struct error *build_from_source(struct draft *draft, struct arena *arena,
 }
 
 const struct error *build_from_list(struct draft *draft, struct arena *arena,
-                                    const struct list *list, struct row_filter filter, Base *base) {
-    struct build build = build_new(draft, arena, filter);
+                                    const struct list *list, struct final_rows *final, Base *base) {
+    struct build build = build_new(draft, arena, final);
     const struct error *error = NULL;
     for (int64_t first = 0; !error && first < list->total; first += ROWS_PER_SLICE) {
         struct arena *slice_arena = arena_new();

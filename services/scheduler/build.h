@@ -2,19 +2,15 @@
 #pragma once
 
 #include "rank/list.h"
+#include "scheduler/final_rows.h"
 #include "scheduler/ledger.h"
 #include "scheduler/source.h"
 
-/* Sees the rows in order, off the loop, and returns how many it leaves. Zeroed, it leaves all. */
-struct row_filter {
-    size_t (*pass)(void *context, struct row *rows, size_t count);
-    void *context;
-};
-
-/* Scans the source, which has about this many members, and sorts its rows. */
+/* Scans the source, which has about this many members, and sorts its rows. Unless `final` is NULL,
+ * the base is a final's, and its rows pass through that. */
 const struct error *build_from_source(struct draft *draft, struct arena *arena,
                                       const struct source *source, size_t members,
-                                      struct row_filter filter, Base *base);
+                                      struct final_rows *final, Base *base);
 
 const struct error *build_from_list(struct draft *draft, struct arena *arena,
-                                    const struct list *list, struct row_filter filter, Base *base);
+                                    const struct list *list, struct final_rows *final, Base *base);

@@ -1,28 +1,18 @@
 #include "scheduler/final_rows.h"
 
-#include "base/limits.h"
-
-enum {
-    POSITION_SIZE = 4,
-    NUMBER_SIZE = 8,
-};
+enum { NUMBER_SIZE = 8 };
 
 struct final_rows {
-    struct arena *stand_ins; /* Used off the loop. */
     struct shelf shelf;
     struct directions directions;
     GHashTable *erasing;
     GHashTable *disqualified;
     struct ranker ranker;
     GChecksum *checksum;
-
-    struct row last_named; /* The last row that kept its id. */
-    char last_id[LIMIT_ID_BYTES];
 };
 
 static void destroy(void *context) {
     struct final_rows *rows = context;
-    arena_free(rows->stand_ins);
     g_hash_table_unref(rows->erasing);
     g_hash_table_unref(rows->disqualified);
     g_checksum_free(rows->checksum);
@@ -32,14 +22,12 @@ struct final_rows *final_rows_new(struct arena *arena, const struct edition *edi
                                   struct bytes erasing, struct bytes_list disqualified) {
     struct final_rows *rows = ARENA_NEW(arena, struct final_rows, 1);
     *rows =
-        (struct final_rows){.stand_ins = arena_new(),
-                            .shelf = edition->mirror.shelf,
+        (struct final_rows){.shelf = edition->mirror.shelf,
                             .directions = edition->source.directions,
                             .erasing = g_hash_table_new(g_int64_hash, g_int64_equal),
                             .disqualified = g_hash_table_new(bytes_table_hash, bytes_table_equal),
                             .ranker = ranker_from(edition->source.ties, 0, 1),
-                            .checksum = g_checksum_new(G_CHECKSUM_SHA256),
-                            .last_named.member = {rows->last_id, 0}};
+                            .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
     arena_defer(arena, destroy, rows);
     uint64_t *erasures = ARENA_NEW(arena, uint64_t, erasing.size / ERASURE_SIZE);
     for (size_t i = 0; i < erasing.size / ERASURE_SIZE; i++) {
@@ -53,25 +41,8 @@ struct final_rows *final_rows_new(struct arena *arena, const struct edition *edi
 }
 
 static bool is_erased(const struct final_rows *rows, struct bytes member) {
-    return memchr(member.data, ERASED_MARK, member.size) ||
-           (g_hash_table_size(rows->erasing) > 0 &&
-            g_hash_table_contains(rows->erasing, &(uint64_t){erasure_of(rows->shelf, member)}));
-}
-
-/* It must sort where the id did, so among rows that differ in nothing else it extends the id
- * before it. Every stand-in is made anew each time, so none outlives that id. */
-static struct bytes stand_in(struct final_rows *rows, const struct row *row) {
-    bool same_keys = memcmp(rows->last_named.keys, row->keys, sizeof row->keys) == 0;
-    char suffix[1 + POSITION_SIZE] = {ERASED_MARK};
-    bytes_put_number(suffix + 1, (uint64_t)rows->ranker.position, POSITION_SIZE);
-    return bytes_join(rows->stand_ins, BYTES_LIST(same_keys ? rows->last_named.member : BYTES(""),
-                                                  {suffix, sizeof suffix}));
-}
-
-static void remember(struct final_rows *rows, const struct row *row) {
-    memcpy(rows->last_named.keys, row->keys, sizeof row->keys);
-    rows->last_named.member.size = MIN(row->member.size, sizeof rows->last_id);
-    memcpy(rows->last_id, row->member.data, rows->last_named.member.size);
+    return g_hash_table_size(rows->erasing) > 0 &&
+           g_hash_table_contains(rows->erasing, &(uint64_t){erasure_of(rows->shelf, member)});
 }
 
 static void sum_up(struct final_rows *rows, const struct row *row) {
@@ -83,8 +54,7 @@ static void sum_up(struct final_rows *rows, const struct row *row) {
     g_checksum_update(rows->checksum, (const guchar *)numbers, sizeof numbers);
 }
 
-static size_t pass(void *context, struct row *given, size_t count) {
-    struct final_rows *rows = context;
+size_t final_rows_pass(struct final_rows *rows, struct row *given, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         struct row row = given[i];
@@ -92,19 +62,11 @@ static size_t pass(void *context, struct row *given, size_t count) {
             g_hash_table_contains(rows->disqualified, &row.member)) {
             continue;
         }
-        if (is_erased(rows, row.member)) {
-            row.member = stand_in(rows, &row);
-        } else {
-            remember(rows, &row);
-        }
+        row.member = is_erased(rows, row.member) ? BYTES("") : row.member;
         sum_up(rows, &row);
         given[kept++] = row;
     }
     return kept;
-}
-
-struct row_filter final_rows_filter(struct final_rows *rows) {
-    return (struct row_filter){pass, rows};
 }
 
 void final_rows_seal(struct final_rows *rows, Seal *seal) {

@@ -2,7 +2,6 @@
  * erased, and sums up the ranks and scores. */
 #pragma once
 
-#include "scheduler/build.h"
 #include "scheduler/edition.h"
 #include "snapshot/requests.h"
 
@@ -12,7 +11,8 @@ struct final_rows;
 struct final_rows *final_rows_new(struct arena *arena, const struct edition *edition,
                                   struct bytes erasing, struct bytes_list disqualified);
 
-struct row_filter final_rows_filter(struct final_rows *rows);
+/* Takes the next rows in order, and returns how many it leaves. It may run off the loop. */
+size_t final_rows_pass(struct final_rows *rows, struct row *given, size_t count);
 
 /* After the last row: sets the checksum. */
 void final_rows_seal(struct final_rows *rows, Seal *seal);

@@ -1,14 +1,10 @@
 #include "scheduler/finals.h"
 
 #include "base/clock.h"
-#include "scheduler/final_rows.h"
+#include "scheduler/build.h"
 #include "scheduler/rebuild.h"
 
-enum {
-    SOURCES_AT_ONCE = 32,
-    /* Every read of the final checks these. */
-    MOST_WAITING_ERASURES = 256,
-};
+enum { SOURCES_AT_ONCE = 32 };
 
 struct sources {
     const struct workshop *workshop;
@@ -41,8 +37,8 @@ static const struct error *rank_scores(struct rebuild *rebuild, struct edition *
         return error;
     }
     struct final_rows *rows = final_rows_new(arena, edition, current->erasing, BYTES_NONE);
-    error = build_from_source(&rebuild->draft, arena, &edition->source, present.members,
-                              final_rows_filter(rows), &rebuild->next.manifest.base);
+    error = build_from_source(&rebuild->draft, arena, &edition->source, present.members, rows,
+                              &rebuild->next.manifest.base);
     final_rows_seal(rows, &rebuild->next.manifest.seal);
     rebuild->next.erased = current->erasing.size;
     return error;
@@ -108,25 +104,11 @@ static const struct error *copy_final(struct rebuild *rebuild, struct edition *e
     }
     struct final_rows *rows = final_rows_new(arena, edition, current->erasing, disqualified);
     keep_seal(&rebuild->next.manifest, &current->manifest.seal);
-    error = build_from_list(&rebuild->draft, arena, mirror_open(&edition->mirror, arena),
-                            final_rows_filter(rows), &rebuild->next.manifest.base);
+    error = build_from_list(&rebuild->draft, arena, mirror_open(&edition->mirror, arena), rows,
+                            &rebuild->next.manifest.base);
     final_rows_seal(rows, &rebuild->next.manifest.seal);
     rebuild->next.erased = current->erasing.size;
     return error;
-}
-
-int64_t final_scrub_ms(const struct published *published) {
-    size_t waiting = published->erasing.size / ERASURE_SIZE;
-    return waiting == 0                      ? NEVER_MS
-           : waiting > MOST_WAITING_ERASURES ? 0
-                                             : rebuild_scrub_ms(&published->manifest);
-}
-
-const struct error *final_scrub(struct edition *edition, struct arena *arena,
-                                struct situation *situation) {
-    struct rebuild rebuild;
-    return rebuild_end(&rebuild,
-                       copy_final(&rebuild, edition, arena, &situation->published, BYTES_NONE));
 }
 
 static const struct error *has_any(struct edition *edition, struct arena *arena,

@@ -60,9 +60,8 @@ static const struct error *build(struct fold *fold) {
         lanes_enter(&fold->edition->workshop->lanes, lane, (size_t)fold->list->total);
     error = error ? error : read_current(fold, &(struct published){0});
     int64_t began_ms = clock_steady_ms();
-    error = error ? error
-                  : build_from_list(&fold->draft, fold->arena, fold->list, (struct row_filter){0},
-                                    &fold->base);
+    error =
+        error ? error : build_from_list(&fold->draft, fold->arena, fold->list, NULL, &fold->base);
     fold->build_ms = clock_steady_ms() - began_ms;
     arena_free(lane);
     return error;

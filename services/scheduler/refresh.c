@@ -32,7 +32,7 @@ static bool needs_full_build(const struct edition *edition, const struct situati
     const struct orders *orders = &situation->orders;
     return situation_is_damaged(situation) || orders->full > MAX(orders->served, orders->failed) ||
            (manifest->version > 0 && manifest->recipe != edition->source.recipe) ||
-           (manifest->holds_removed && rebuild_scrub_ms(manifest) <= clock_wall_ms());
+           (manifest->holds_erased && rebuild_scrub_ms(manifest) <= clock_wall_ms());
 }
 
 bool refresh_is_ordered(const struct edition *edition, const struct situation *situation) {
@@ -104,7 +104,7 @@ static const struct error *publish_changes(const struct refresh *refresh,
         }
         if (end == changes->count) {
             next.manifest.as_of_ms = changes->as_of_ms;
-            next.manifest.holds_removed |= changes->holds_removed;
+            next.manifest.holds_erased |= changes->holds_erased;
             next.cursor = changes->cursor;
             next.served = refresh->situation->orders.asked;
         }
@@ -127,8 +127,8 @@ static const struct error *scan(struct rebuild *rebuild) {
     const struct error *error =
         source_read_changes(source, rebuild->arena, BYTES(""), true, &before);
     error = error ? error
-                  : build_from_source(&rebuild->draft, rebuild->arena, source, before.members,
-                                      (struct row_filter){0}, &rebuild->next.manifest.base);
+                  : build_from_source(&rebuild->draft, rebuild->arena, source, before.members, NULL,
+                                      &rebuild->next.manifest.base);
     error = error ? error : source_read_changes(source, rebuild->arena, BYTES(""), false, &after);
     rebuild->next.cursor = before.cursor;
     rebuild->next.witness = bytes_equal(before.cursor, after.cursor) ? BYTES("") : after.cursor;
@@ -143,7 +143,7 @@ static const struct error *build_in_full(const struct refresh *refresh) {
         source_read_changes(&edition->source, refresh->arena, BYTES(""), false, &present);
     bool is_blank =
         situation->published.manifest.version == 0 && !refresh_is_ordered(edition, situation);
-    if (error || (is_blank && present.members == 0 && !present.holds_removed)) {
+    if (error || (is_blank && present.members == 0 && !present.holds_erased)) {
         return error;
     }
     struct rebuild rebuild;
@@ -183,7 +183,7 @@ const struct error *refresh(struct edition *edition, struct arena *arena,
     if (manifest->version > 0 && !needs_full_build(edition, situation)) {
         const struct error *error = read_changes(&refresh, &changes);
         if (error || (!changes.too_many && changes.count == 0 && !is_asked_for(situation) &&
-                      (manifest->holds_removed || !changes.holds_removed))) {
+                      (manifest->holds_erased || !changes.holds_erased))) {
             return error;
         }
     }

@@ -169,7 +169,7 @@ const struct error *source_read_changes(const struct source *source, struct aren
                                  .more = response->more,
                                  .lost = response->lost,
                                  .members = (size_t)response->members,
-                                 .holds_removed = response->holds_removed};
+                                 .holds_erased = response->holds_erased};
     return unpack_rows(arena, response->rows, &page->rows, &page->count);
 }
 

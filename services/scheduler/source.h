@@ -60,7 +60,7 @@ struct change_page {
     bool more;
     bool lost;
     size_t members;
-    bool holds_removed;
+    bool holds_erased;
 };
 
 const struct error *source_read_changes(const struct source *source, struct arena *arena,

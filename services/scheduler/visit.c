@@ -1,5 +1,6 @@
 #include "scheduler/visit.h"
 
+#include "scheduler/blanking.h"
 #include "scheduler/finals.h"
 #include "scheduler/fold.h"
 #include "scheduler/rebuild.h"
@@ -64,10 +65,16 @@ static const struct error *keep_fresh(struct visit *visit) {
         visit->waits_for_fold = !visit->caught_up;
         edition->settled_ms = !error && visit->caught_up ? now_ms : edition->settled_ms;
     }
-    if (situation->published.manifest.holds_removed) {
+    if (situation->published.manifest.holds_erased) {
         visit->alarm_ms = MIN(visit->alarm_ms, rebuild_scrub_ms(&situation->published.manifest));
     }
     return error ? error : fold_if_due(edition, visit->arena, situation);
+}
+
+/* Scores that did not give the final are unlikely to at the next try. */
+static int64_t next_repair_ms(const struct orders *orders) {
+    bool failed = orders->last_error && orders->last_error->reason == REASON_DAMAGED_DATA;
+    return failed ? orders->last_error_ms + HOUR_MS : 0;
 }
 
 static const struct error *keep_final(struct visit *visit, Seal seal) {
@@ -84,12 +91,14 @@ static const struct error *keep_final(struct visit *visit, Seal seal) {
     if (error || visit->gone) {
         return error;
     }
-    if (situation_is_damaged(situation)) {
+    bool damaged = situation_is_damaged(situation);
+    if (damaged && is_time(visit, next_repair_ms(&situation->orders))) {
         return final_repair(edition, visit->arena, situation, &seal);
     }
-    return is_time(visit, final_scrub_ms(&situation->published))
-               ? final_scrub(edition, visit->arena, situation)
-               : NULL;
+    if (!situation->published.damaged && is_time(visit, blanking_due_ms(&situation->published))) {
+        error = blanking_run(edition, visit->arena, &situation->published);
+    }
+    return damaged && error && error->reason == REASON_SNAPSHOT_UNREADABLE ? NULL : error;
 }
 
 static const struct error *keep(struct visit *visit) {

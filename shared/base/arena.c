@@ -98,6 +98,16 @@ void arena_defer(struct arena *arena, void (*release)(void *resource), void *res
     arena->deferred = call;
 }
 
+static void free_array(void *array) {
+    g_array_unref(array);
+}
+
+GArray *arena_array(struct arena *arena, size_t item_size) {
+    GArray *array = g_array_sized_new(FALSE, FALSE, (guint)item_size, 4);
+    arena_defer(arena, free_array, array);
+    return array;
+}
+
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) {
     char *text = g_strdup_vprintf(format, arguments);
     arena_defer(arena, g_free, text);

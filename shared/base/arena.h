@@ -1,6 +1,7 @@
 /* Memory that is freed all at once. Allocation never fails: running out ends the process. */
 #pragma once
 
+#include <glib.h>
 #include <stdarg.h>
 #include <stddef.h>
 
@@ -15,6 +16,9 @@ void arena_free(struct arena *arena);
 void *arena_alloc(struct arena *arena, size_t size);
 void *arena_zeroed(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
+
+/* A growing array that is freed with the arena. Its `data` is never NULL. */
+GArray *arena_array(struct arena *arena, size_t item_size);
 
 /* How much memory it has taken. */
 size_t arena_size(const struct arena *arena);

@@ -91,6 +91,7 @@ static bool run_step(struct job_runner *runner, struct arena *arena, struct held
         error = runner->kind->step(runner->context, arena, &job);
         g_queue_unlink(&runner->running, &held->link);
         held->job = job;
+        held->job.is_repeat = false;
         error = error ? error : checkpoint(runner, arena, held, held->job.cursor == 0, &more);
     }
     if (error && error->code != CODE_UNAVAILABLE) {
@@ -149,7 +150,7 @@ static size_t claim_page(struct job_runner *runner, struct arena *arena, size_t 
         for (size_t j = 1; j < reply->count; j++) {
             struct bytes cursor = reply_at(&reply->items[j], 1)->text;
             job_runner_add(runner, (struct job){shards[i], reply_at(&reply->items[j], 0)->text,
-                                                bytes_get_number(cursor.data, cursor.size)});
+                                                bytes_get_number(cursor.data, cursor.size), true});
         }
         if (reply_at(reply, 0)->integer == JOBS_PER_CLAIM) {
             shards[unfinished++] = shards[i];

@@ -17,6 +17,7 @@ struct job {
     size_t shard;
     struct bytes id;
     uint64_t cursor; /* 0 before the first step. A step that leaves it 0 was the last. */
+    bool is_repeat;  /* The step may have been begun before, and cut short. */
 };
 
 struct job_kind {

@@ -40,6 +40,8 @@ static size_t count_below(const struct positions *positions, const uint32_t *gui
         size_t cell = MIN(value >> positions->shift, positions->guide_cells - 1);
         low = guide[cell];
         high = guide[cell + 1];
+        __builtin_prefetch(&positions->at[low]);
+        __builtin_prefetch(&positions->at[high]);
     }
     while (low < high) {
         size_t middle = (low + high) / 2;

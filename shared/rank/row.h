@@ -64,9 +64,6 @@ static inline bool row_is_absent(const struct row *row) {
     return row->keys[ROW_TIME] == 0;
 }
 
-/* In a final, an erased member's row has a stand-in for its id, which holds this byte. */
-enum { ERASED_MARK = 1 };
-
 /* A bound before every row with this score, and after every better one. */
 struct row row_score_bound(struct directions directions, int64_t score);
 

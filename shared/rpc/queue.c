@@ -88,7 +88,11 @@ static void log_for_grpc(gpr_log_func_args *entry) {
 #define route_grpc_logs() gpr_set_log_function(log_for_grpc)
 #endif
 
+/* Debian builds Abseil with a debugging aid on, which takes a twentieth of every call. 0 is off. */
+void set_deadlock_detection(int mode) __asm__(DEADLOCK_DETECTION_SYMBOL);
+
 void rpc_init(struct arena *arena) {
+    set_deadlock_detection(0);
     route_grpc_logs();
     grpc_init();
     queue.completions = grpc_completion_queue_create_for_next(NULL);

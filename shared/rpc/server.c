@@ -11,9 +11,9 @@
 #endif
 
 enum {
-    /* How many calls of one method a turn of the loop can take in. */
-    UNARY_ACCEPTS = 128,
-    OTHER_ACCEPTS = 4,
+    /* For each method. Further calls wait inside gRPC, and are taken in the same turn. Debian's
+     * build searches all the operations that a queue has outstanding whenever one ends. */
+    ACCEPTS = 2,
     WATCH_AFTER_US = 20000,
     FLUSH_MS = 200,
 };
@@ -160,8 +160,7 @@ const struct error *rpc_server_start(struct rpc_server *server, const char *addr
     grpc_server_start(server->grpc);
     for (unsigned i = 0; i < server->routes->len; i++) {
         const struct route *route = server->routes->pdata[i];
-        int accepts = route->method && !route->method->streams ? UNARY_ACCEPTS : OTHER_ACCEPTS;
-        while (accepts-- > 0) {
+        for (int accepts = 0; accepts < ACCEPTS; accepts++) {
             accept_next(route);
         }
     }

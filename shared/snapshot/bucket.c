@@ -5,36 +5,43 @@ enum {
     COLUMNS,
 };
 
-size_t rows_common_prefix(const struct row *rows, size_t count) {
-    size_t common = count ? rows[0].member.size : 0;
-    for (size_t i = 1; i < count && common > 0; i++) {
-        size_t most = MIN(common, rows[i].member.size);
-        for (common = 0;
-             common < most && rows[i].member.data[common] == rows[0].member.data[common];) {
-            common++;
+struct bytes rows_common_prefix(const struct row *rows, size_t count) {
+    struct bytes common = {"", SIZE_MAX};
+    for (const struct row *row = rows; row < rows + count && common.size > 0; row++) {
+        if (row->member.size == 0) {
+            continue;
+        }
+        common.data = common.size == SIZE_MAX ? row->member.data : common.data;
+        size_t most = MIN(common.size, row->member.size - 1);
+        for (common.size = 0;
+             common.size < most && row->member.data[common.size] == common.data[common.size];) {
+            common.size++;
         }
     }
-    return common;
+    return common.size == SIZE_MAX ? BYTES("") : common;
+}
+
+static struct bytes suffix_of(const struct row *row, struct bytes prefix) {
+    return bytes_after(row->member, MIN(prefix.size, row->member.size));
 }
 
 void bucket_encode(GByteArray *out, const struct row *rows, size_t count) {
-    size_t prefix_size = rows_common_prefix(rows, count);
+    struct bytes prefix = rows_common_prefix(rows, count);
     g_autofree uint64_t *cells = g_new(uint64_t, count * COLUMNS);
     size_t suffixes_size = 0;
     for (size_t i = 0; i < count; i++) {
         memcpy(&cells[i * COLUMNS], rows[i].keys, sizeof rows[i].keys);
-        suffixes_size += rows[i].member.size - prefix_size;
+        suffixes_size += suffix_of(&rows[i], prefix).size;
         cells[i * COLUMNS + SUFFIX_END] = suffixes_size;
     }
     table_encode(out, cells, count, COLUMNS);
 
-    char *at = byte_array_extend(out, 1 + prefix_size + suffixes_size);
-    *at++ = (char)prefix_size;
-    if (count > 0) {
-        at = mempcpy(at, rows[0].member.data, prefix_size);
-    }
+    char *at = byte_array_extend(out, 1 + prefix.size + suffixes_size);
+    *at++ = (char)prefix.size;
+    at = mempcpy(at, prefix.data, prefix.size);
     for (size_t i = 0; i < count; i++) {
-        at = mempcpy(at, rows[i].member.data + prefix_size, rows[i].member.size - prefix_size);
+        struct bytes suffix = suffix_of(&rows[i], prefix);
+        at = mempcpy(at, suffix.data, suffix.size);
     }
 }
 
@@ -67,8 +74,9 @@ void bucket_read(const struct bucket *bucket, struct arena *arena, size_t first,
                  size_t count) {
     for (size_t i = 0; i < count; i++) {
         read_keys(bucket, first + i, &rows[i]);
+        struct bytes suffix = suffix_at(bucket, first + i);
         rows[i].member =
-            bytes_join(arena, BYTES_LIST(bucket->prefix, suffix_at(bucket, first + i)));
+            suffix.size ? bytes_join(arena, BYTES_LIST(bucket->prefix, suffix)) : BYTES("");
     }
 }
 
@@ -79,7 +87,8 @@ static int compare_member(const struct bucket *bucket, size_t index, struct byte
 }
 
 bool bucket_match(const struct bucket *bucket, size_t index, struct row *row) {
-    if (compare_member(bucket, index, row->member) != 0) {
+    if (row->member.size <= bucket->prefix.size ||
+        compare_member(bucket, index, row->member) != 0) {
         return false;
     }
     read_keys(bucket, index, row);

@@ -2,7 +2,8 @@
  *
  *     table (the row's keys, where its suffix ends)  prefix size:1  prefix  suffixes
  *
- * The prefix is what all the ids begin with, such as "player:". */
+ * The prefix is what all the ids begin with, such as "player:". An empty suffix is a blank row,
+ * whose id is empty (rank/blanks.h). */
 #pragma once
 
 #include "rank/row.h"
@@ -34,5 +35,5 @@ size_t bucket_place(const struct bucket *bucket, const struct row *row);
 /* In a sorted bucket, how many classes of tied rows there are from this row on. */
 size_t bucket_classes_from(const struct bucket *bucket, size_t first);
 
-/* How many bytes all of the ids begin with. */
-size_t rows_common_prefix(const struct row *rows, size_t count);
+/* What all but the empty ids begin with, short of the whole of any. */
+struct bytes rows_common_prefix(const struct row *rows, size_t count);

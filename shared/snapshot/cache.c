@@ -3,12 +3,14 @@
  * pins can be evicted. */
 #include "snapshot/cache.h"
 
-/* How many blocks one caller pins, and so loads, at a time. */
-enum { WINDOW = 64 };
+enum {
+    WINDOW = 64, /* How many blocks one caller pins, and so loads, at a time. */
+    PREFETCHED_LINES = 6,
+    CACHE_LINE_SIZE = 64,
+};
 
 struct load {
     struct arena *arena;
-    uint64_t checksum;
     size_t count;
     struct redis_command *ranges[];
 };
@@ -28,12 +30,6 @@ struct cached_base {
     struct cache *cache;
     size_t references;
     struct block *slots[];
-};
-
-struct extent {
-    uint64_t offset;
-    uint64_t size;
-    uint64_t checksum;
 };
 
 static void stop_warmers(void *cache) {
@@ -63,7 +59,7 @@ static struct load *start_load(const struct cached_base *base, struct extent ext
     struct arena *arena = arena_new();
     size_t most = extent.size / CHUNK_SIZE + 2;
     struct load *load = arena_alloc(arena, sizeof *load + most * sizeof(struct redis_command *));
-    *load = (struct load){.arena = arena, .checksum = extent.checksum};
+    *load = (struct load){.arena = arena};
     for (uint64_t at = extent.offset, end = at + extent.size; at < end;) {
         uint64_t first = at % CHUNK_SIZE;
         uint64_t size = MIN(CHUNK_SIZE - first, end - at);
@@ -122,7 +118,8 @@ static const struct error *await(struct arena *arena, struct block *block) {
         return NULL;
     }
     if (filled != block->size ||
-        block_checksum((struct bytes){block->data, filled}) != block->load->checksum) {
+        !block_open(&block->base->blocks.base, block->number, (struct bytes){block->data, filled},
+                    &(struct bytes){0})) {
         return unreadable(block->base, arena);
     }
     block->ready = true;
@@ -134,14 +131,12 @@ static const struct error *await(struct arena *arena, struct block *block) {
 static struct block *pin_directory(struct cached_base *cached) {
     const Base *base = &cached->blocks.base;
     size_t number = base_directory_block(base);
-    struct extent extent = {base->directory_offset, base->directory_size, base->directory_checksum};
+    struct extent extent = {base->directory_offset, base->directory_size};
     return cached->slots[number] ? pin(cached->slots[number]) : pin_new(cached, number, extent);
 }
 
-static struct extent extent_of(const struct directory *directory, size_t number) {
-    uint64_t offset = table_get_previous(&directory->blocks, number, DIRECTORY_END);
-    return (struct extent){offset, table_get(&directory->blocks, number, DIRECTORY_END) - offset,
-                           table_get(&directory->blocks, number, DIRECTORY_CHECKSUM)};
+static struct bytes content_of(const struct block *block) {
+    return (struct bytes){block->data, block->size - BLOCK_CHECKSUM_SIZE};
 }
 
 /* Fills the gaps in `pinned` with blocks that are loading. */
@@ -150,15 +145,15 @@ static const struct error *pin_missing(struct cached_base *base, struct arena *a
     struct block *block = pin_directory(base);
     struct directory directory;
     const struct error *error = await(arena, block);
-    if (!error &&
-        !directory_open((struct bytes){block->data, block->size}, &base->blocks.base, &directory)) {
+    if (!error && !directory_open(content_of(block), &base->blocks.base, &directory)) {
         error = unreadable(base, arena);
     }
     for (size_t i = 0; !error && i < count; i++) {
         if (!pinned[i]) {
             struct block *loading = base->slots[numbers[i]];
-            pinned[i] = loading ? pin(loading)
-                                : pin_new(base, numbers[i], extent_of(&directory, numbers[i]));
+            pinned[i] = loading
+                            ? pin(loading)
+                            : pin_new(base, numbers[i], directory_extent(&directory, numbers[i]));
         }
     }
     unpin(block);
@@ -171,7 +166,10 @@ static const struct error *pin_window(struct cached_base *base, struct arena *ar
     for (size_t i = 0; i < count; i++) {
         pinned[i] = base->slots[numbers[i]];
         missing |= !pinned[i];
-        __builtin_prefetch(pinned[i]);
+        /* Its own fields, and the headers of its tables. */
+        for (size_t line = 0; pinned[i] && line < PREFETCHED_LINES; line++) {
+            __builtin_prefetch((const char *)pinned[i] + line * CACHE_LINE_SIZE);
+        }
     }
     for (size_t i = 0; i < count; i++) {
         if (pinned[i]) {
@@ -191,8 +189,7 @@ static const struct error *visit(struct blocks *blocks, struct arena *arena, con
         error = pin_window(base, arena, numbers + first, size, pinned);
         for (size_t i = 0; !error && i < size; i++) {
             error = await(arena, pinned[i]);
-            if (!error &&
-                !visitor(context, first + i, (struct bytes){pinned[i]->data, pinned[i]->size})) {
+            if (!error && !visitor(context, first + i, content_of(pinned[i]))) {
                 error = unreadable(base, arena);
             }
         }

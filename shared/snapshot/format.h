@@ -1,12 +1,15 @@
-/* A base is one immutable run of bytes, made of numbered blocks:
+/* A base is one run of bytes, made of numbered blocks that each end with a checksum:
  *
  *     buckets       BUCKET_ROWS rows each, in rank order, so a position names its bucket
  *     index pages   from a member's hash to the positions that may be its row
- *     directory     table (where each block ends, its checksum, the classes of tied rows up to its
- *                   end), then each bucket's last row
+ *     directory     table (each block's offset, its size, the classes of tied rows up to its end),
+ *                   then each bucket's last row
  *
  * Buckets have equal population, so skewed scores and huge ties cost nothing extra. The bytes are
- * stored as equal chunks in keys of their own, which spread over a cluster's nodes. */
+ * stored as equal chunks in keys of their own, which spread over a cluster's nodes.
+ *
+ * Only a final's bytes ever change, when an id is erased. So that one command can replace a block,
+ * its buckets and pages do not cross from one chunk to the next, and its directory has no ids. */
 #pragma once
 
 #include "snapshot/bucket.h"
@@ -18,11 +21,12 @@ enum {
     INDEX_PAGE_ROWS = 1024,
     /* With Redis's string header, it just fills one of the allocator's size classes. */
     CHUNK_SIZE = 256 * 1024 - 16,
+    BLOCK_CHECKSUM_SIZE = 8,
 };
 
 enum directory_column {
-    DIRECTORY_END,
-    DIRECTORY_CHECKSUM,
+    DIRECTORY_OFFSET,
+    DIRECTORY_SIZE,
     DIRECTORY_CLASSES,
     DIRECTORY_COLUMNS,
 };
@@ -32,8 +36,32 @@ struct directory {
     struct bucket last_rows;
 };
 
-static inline uint64_t block_checksum(struct bytes block) {
-    return bytes_hash(block, 0);
+struct extent {
+    uint64_t offset;
+    uint64_t size;
+};
+
+static inline struct extent directory_extent(const struct directory *directory, size_t number) {
+    return (struct extent){table_get(&directory->blocks, number, DIRECTORY_OFFSET),
+                           table_get(&directory->blocks, number, DIRECTORY_SIZE)};
+}
+
+/* Appends the checksum of the block that begins at `start`. */
+static inline void block_close(const Base *base, size_t number, GByteArray *out, size_t start) {
+    struct bytes content = {(const char *)out->data + start, out->len - start};
+    uint64_t checksum = bytes_hash(content, base->id + number);
+    bytes_put_number(byte_array_extend(out, BLOCK_CHECKSUM_SIZE), checksum, BLOCK_CHECKSUM_SIZE);
+}
+
+/* False if it is damaged, or is not that block. */
+static inline bool block_open(const Base *base, size_t number, struct bytes stored,
+                              struct bytes *content) {
+    if (stored.size < BLOCK_CHECKSUM_SIZE) {
+        return false;
+    }
+    *content = (struct bytes){stored.data, stored.size - BLOCK_CHECKSUM_SIZE};
+    return bytes_get_number(stored.data + content->size, BLOCK_CHECKSUM_SIZE) ==
+           bytes_hash(*content, base->id + number);
 }
 
 static inline size_t base_bucket_count(const Base *base) {

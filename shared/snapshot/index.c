@@ -3,7 +3,7 @@
 enum { PAGE_SLOTS = 128 };
 
 uint32_t index_hash(const Base *base, struct bytes member) {
-    return (uint32_t)bytes_hash(member, base->id);
+    return (uint32_t)bytes_hash(member, base->seed);
 }
 
 /* Rises with the hash, so sorted hashes fill the slots in order. */
@@ -37,14 +37,13 @@ size_t index_encode_page(GByteArray *out, const Base *base, size_t page, const u
 
 bool index_probe_open(struct index_probe *probe, struct bytes page, const Base *base,
                       uint32_t hash) {
-    struct table slot_ends;
-    if (!table_open(&page, 1, &slot_ends) || slot_ends.count != PAGE_SLOTS ||
+    if (!table_open(&page, 1, &probe->slot_ends) || probe->slot_ends.count != PAGE_SLOTS ||
         !table_open(&page, 1, &probe->entries)) {
         return false;
     }
     size_t slot = slot_of(base, hash) % PAGE_SLOTS;
-    probe->next = table_get_previous(&slot_ends, slot, 0);
-    probe->end = table_get(&slot_ends, slot, 0);
+    probe->next = table_get_previous(&probe->slot_ends, slot, 0);
+    probe->end = table_get(&probe->slot_ends, slot, 0);
     probe->fingerprint = (uint8_t)hash;
     return probe->end <= probe->entries.count;
 }
@@ -58,4 +57,20 @@ bool index_probe_next(struct index_probe *probe, uint64_t *position) {
         }
     }
     return false;
+}
+
+void index_encode_without(GByteArray *out, const struct index_probe *probe) {
+    size_t dropped = probe->next - 1;
+    uint64_t slot_ends[PAGE_SLOTS];
+    for (size_t slot = 0; slot < PAGE_SLOTS; slot++) {
+        uint64_t end = table_get(&probe->slot_ends, slot, 0);
+        slot_ends[slot] = end - (end > dropped);
+    }
+    size_t count = probe->entries.count - 1;
+    g_autofree uint64_t *cells = g_new(uint64_t, count);
+    for (size_t i = 0; i < count; i++) {
+        cells[i] = table_get(&probe->entries, i + (i >= dropped), 0);
+    }
+    table_encode(out, slot_ends, PAGE_SLOTS, 1);
+    table_encode(out, cells, count, 1);
 }

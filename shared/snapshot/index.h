@@ -17,6 +17,7 @@ size_t index_encode_page(GByteArray *out, const Base *base, size_t page, const u
                          size_t count);
 
 struct index_probe {
+    struct table slot_ends;
     struct table entries;
     size_t next;
     size_t end;
@@ -28,3 +29,6 @@ bool index_probe_open(struct index_probe *probe, struct bytes page, const Base *
 
 /* The next position that may be the member's. */
 bool index_probe_next(struct index_probe *probe, uint64_t *position);
+
+/* Encodes the probe's page again, less the entry that it last gave. */
+void index_encode_without(GByteArray *out, const struct index_probe *probe);

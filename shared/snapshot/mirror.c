@@ -37,7 +37,8 @@ static void switch_base(struct mirror *mirror, const Base *base) {
 
 const struct error *mirror_load(struct mirror *mirror, struct arena *arena,
                                 const Manifest *manifest) {
-    bool same_base = manifest->base.id == mirror->manifest.base.id;
+    bool same_base = manifest->base.id == mirror->manifest.base.id &&
+                     manifest->base.revision == mirror->manifest.base.revision;
     struct chain *chain = NULL;
     const struct error *error = chain_load(mirror->cache, mirror->shelf, arena, manifest,
                                            same_base ? mirror->chain : NULL, &chain);

@@ -37,5 +37,5 @@ const struct error *request_erasure(struct shelf shelf, struct arena *arena, str
 const struct error *request_hold(struct shelf shelf, struct arena *arena, uint64_t base_id,
                                  int64_t until_ms);
 
-/* What stands for the member in `erasing`. */
+/* What stands for the member in `erasing`. Its lower half is the member's hash in the index. */
 uint64_t erasure_of(struct shelf shelf, struct bytes member);

@@ -55,7 +55,7 @@ static uint64_t part_of(const struct row *row, size_t part, size_t common_prefix
 static void summarize(const struct row *rows, size_t count, uint64_t *summaries) {
     unsigned room = SUMMARY_BITS;
     for (size_t part = 0; part < PARTS && room > 0; part++) {
-        size_t common_prefix = part == ROW_KEYS ? rows_common_prefix(rows, count) : 0;
+        size_t common_prefix = part == ROW_KEYS ? rows_common_prefix(rows, count).size : 0;
         uint64_t least = UINT64_MAX;
         uint64_t most = 0;
         for (size_t i = 0; i < count; i++) {

@@ -5,6 +5,7 @@
 
 struct writer {
     Base base;
+    bool is_final;
     bool rows_done;
     uint64_t classes;
 
@@ -22,9 +23,11 @@ struct writer {
     struct arena *last_ids;
 };
 
-struct writer *writer_new(uint64_t base_id) {
+struct writer *writer_new(uint64_t base_id, uint64_t seed, bool is_final) {
     struct writer *writer = g_new0(struct writer, 1);
     writer->base.id = base_id;
+    writer->base.seed = seed;
+    writer->is_final = is_final;
     writer->carried_ids = arena_new();
     writer->index_entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     writer->directory_cells = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -42,18 +45,25 @@ void writer_free(struct writer *writer) {
     g_free(writer);
 }
 
-static struct bytes output_since(const GByteArray *out, size_t start) {
-    return (struct bytes){(const char *)out->data + start, out->len - start};
-}
-
-static void list_block(struct writer *writer, struct bytes block) {
-    writer->base.directory_offset += block.size;
+/* Ends the block that begins at `start`. */
+static void list_block(struct writer *writer, GByteArray *out, size_t start) {
+    Base *base = &writer->base;
+    block_close(base, writer->directory_cells->len / DIRECTORY_COLUMNS, out, start);
+    size_t size = out->len - start;
+    size_t room = CHUNK_SIZE - base->directory_offset % CHUNK_SIZE;
+    if (writer->is_final && size > room) {
+        char *block = byte_array_extend(out, room) - size;
+        memmove(block + room, block, size);
+        memset(block, 0, room);
+        base->directory_offset += room;
+    }
     uint64_t cells[DIRECTORY_COLUMNS] = {
-        [DIRECTORY_END] = writer->base.directory_offset,
-        [DIRECTORY_CHECKSUM] = block_checksum(block),
+        [DIRECTORY_OFFSET] = base->directory_offset,
+        [DIRECTORY_SIZE] = size,
         [DIRECTORY_CLASSES] = writer->classes,
     };
     g_array_append_vals(writer->directory_cells, cells, DIRECTORY_COLUMNS);
+    base->directory_offset += size;
 }
 
 static struct row copy_row(struct arena *arena, struct row row) {
@@ -72,17 +82,20 @@ static void write_bucket(struct writer *writer, GByteArray *out, const struct ro
     for (size_t i = 0; i < count; before = &rows[i++]) {
         writer->classes += !before || !rows_tie(before, &rows[i]);
     }
-    list_block(writer, output_since(out, start));
+    list_block(writer, out, start);
 
-    struct row last = copy_row(writer->last_ids, rows[count - 1]);
+    struct row last = rows[count - 1];
+    last.member = writer->is_final ? BYTES("") : bytes_copy(writer->last_ids, last.member);
     g_array_append_val(writer->last_rows, last);
 
     uint64_t entries[BUCKET_ROWS];
+    guint named = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t hash = index_hash(&writer->base, rows[i].member);
-        entries[i] = hash << 32 | (uint64_t)writer->base.rows++;
+        entries[named] = hash << 32 | (uint64_t)writer->base.rows++;
+        named += rows[i].member.size > 0;
     }
-    g_array_append_vals(writer->index_entries, entries, (guint)count);
+    g_array_append_vals(writer->index_entries, entries, named);
 }
 
 static void write_carried(struct writer *writer, GByteArray *out) {
@@ -121,7 +134,7 @@ static void write_index_page(struct writer *writer, GByteArray *out) {
         index_encode_page(out, &writer->base, writer->index_pages_written++,
                           &g_array_index(writer->index_entries, uint64_t, written),
                           writer->index_entries->len - written);
-    list_block(writer, output_since(out, start));
+    list_block(writer, out, start);
 }
 
 static void write_directory(struct writer *writer, GByteArray *out) {
@@ -129,8 +142,8 @@ static void write_directory(struct writer *writer, GByteArray *out) {
     table_encode(out, (void *)writer->directory_cells->data, base_directory_block(&writer->base),
                  DIRECTORY_COLUMNS);
     bucket_encode(out, (void *)writer->last_rows->data, writer->last_rows->len);
+    block_close(&writer->base, base_directory_block(&writer->base), out, start);
     writer->base.directory_size = out->len - start;
-    writer->base.directory_checksum = block_checksum(output_since(out, start));
 }
 
 bool writer_finish_step(struct writer *writer, GByteArray *out) {

@@ -1,4 +1,4 @@
-"""The final rule, amendments and erasure."""
+"""The final rule, and amendments."""
 
 import itertools
 import threading
@@ -8,7 +8,7 @@ from collections import Counter
 import grpc
 import pytest
 from harness import Code, concurrently, eventually, refused
-from product import DAILY, OFTEN, WEEKLY, Board, at, ms_of, on, rollup_of, rows
+from product import DAILY, Board, at, ms_of, on, rows
 
 FINAL = 3
 DAY = on("2022-08-15T12:00Z")
@@ -173,96 +173,6 @@ def test_many_old_finals_cost_a_replica_nothing_until_they_are_read(lab, store, 
         ]
 
 
-def traces(store, text):
-    """The keys that hold the text. Ids begin with different bytes, so no bucket splits them."""
-    read = {
-        b"string": store.client.get,
-        b"hash": store.client.hgetall,
-        b"set": store.client.smembers,
-        b"list": lambda key: b"".join(store.client.lrange(key, 0, -1)),
-        b"zset": lambda key: store.client.zrange(key, 0, -1),
-        b"stream": store.client.xrange,
-        b"none": lambda key: b"",
-    }
-    return [
-        key for key in store.keys("*") if text in repr((key, read[store.client.type(key)](key)))
-    ]
-
-
-def test_an_erased_id_leaves_redis(lab, store):
-    ranking, who = lab.server("ranking", store), "?forget-me"
-    scheduler = lab.scheduler(store, ranking)
-    sources = [Board(ranking, scheduler, "ADD", mode=mode, **DAILY) for mode in (1, 2)]
-    week = Board(ranking, scheduler, rollup=rollup_of(*sources), **WEEKLY)
-    busy = Board(ranking, scheduler, refresh_interval=OFTEN)
-    for board, day in itertools.product(sources, (DAY, on("2022-08-22T00:00Z"), None)):
-        board.load(
-            {"1st": 5, who: 5, "Last": 5}, event_time=day, metadata=b"data", request_id=str(day)
-        )
-        board.submit(who, 0, event_time=day, metadata=b"forget-me too")
-        board.build(at=day)
-    final = week.finalize(at=DAY)
-    sources[1].finalize(at=on("2022-08-22T00:00Z"))
-    for day in (on("2022-08-22T00:00Z"), None):
-        week.build(at=day)
-    busy.build({"a": 1})
-    busy.build({who: 1})
-    busy.remove(who)
-    sources[0].hide(who)
-    ranking.UpdateGroup(group_id="g", add_member_ids=[who, "1st"])
-    ranking.AddRecent(user_id=who, item="forget-me")
-    assert len(traces(store, "forget-me")) > 20
-
-    ranking.EraseMember(member_id=who)
-    for board in (*sources, week):
-        assert (
-            board.ranks(who).missing_member_ids
-            == board.ranks(who, at=DAY).missing_member_ids
-            == [who]
-        )
-    assert (
-        ranking.GetGroup(group_id="g").member_ids == ["1st"]
-        and not ranking.ListRecent(user_id=who).items
-    )
-    for _ in ("at once", "after the rewrite"):
-        entries = sources[0].everything(1, at=DAY, with_metadata=True)
-        assert [(e.rank, e.member_id, e.metadata) for e in entries] == [
-            (1, "1st", b"data"),
-            (2, "", b""),
-            (3, "Last", b"data"),
-        ]
-        eventually(lambda: not traces(store, "forget-me"))
-    assert week.finalize(at=DAY) == final and week.page().view.total == 2
-
-    ranking.EraseMember(member_id="1st")
-    eventually(lambda: not traces(store, "1st"))
-    assert rows(week.everything(1, at=DAY)) == [(1, "", 10), (2, "", 10), (3, "Last", 10)]
-
-
-def test_a_final_that_is_being_made_does_not_bring_an_erased_id_back(lab, store, proxy):
-    ranking = lab.server("ranking", store)
-    board = Board(ranking, lab.scheduler(proxy, ranking))
-    board.load({"?forget-me": 2, "b": 1})
-    with proxy.holding(b"}chunk"):
-        call = board.scheduler.start("FinalizePeriod", board_id=board.id, force=True)
-        proxy.wait_until_caught()
-        ranking.EraseMember(member_id="?forget-me")
-    assert call.result().view.total == 2 and rows(board.page().entries) == [(1, "", 2), (2, "b", 1)]
-    eventually(lambda: not traces(store, "forget-me"))
-
-
-def test_an_erasure_outlives_its_replica(lab, store, proxy, own_board):
-    own_board.submit("a", 1)
-    doomed = lab.server("ranking", proxy)
-    with proxy.holding(b"HSCAN"):
-        call = doomed.start("EraseMember", member_id="a")
-        proxy.wait_until_caught()
-        doomed.kill()
-        proxy.cut()
-    assert call.exception()
-    eventually(lambda: own_board.ranks("a").missing_member_ids)
-
-
 def test_a_final_that_has_expired_is_not_reopened_by_a_longer_retention(stack, either_board):
     end = int(time.time() * 1000)
     board = either_board(end_time=at(end), retention={"seconds": 2})
@@ -273,3 +183,5 @@ def test_a_final_that_has_expired_is_not_reopened_by_a_longer_retention(stack, e
     eventually(lambda: "deleted" in stack.ranking.start("SubmitScore", **late).details())
     with refused(Code.NOT_FOUND, "deleted"):
         board.finalize()
+    with refused(Code.NOT_FOUND, "retention"):
+        board.page()

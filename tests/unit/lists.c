@@ -30,17 +30,18 @@ struct memory_blocks {
 static const struct error *visit(struct blocks *blocks, struct arena *arena, const size_t *numbers,
                                  size_t count, block_visitor *visitor, void *context) {
     struct memory_blocks *memory = (struct memory_blocks *)blocks;
-    struct bytes listing = bytes_after(memory->stored, blocks->base.directory_offset);
+    const Base *base = &blocks->base;
+    struct bytes listing;
     struct directory directory;
-    bool right = directory_open(listing, &blocks->base, &directory);
+    bool right = block_open(base, base_directory_block(base),
+                            bytes_after(memory->stored, base->directory_offset), &listing) &&
+                 directory_open(listing, base, &directory);
     for (size_t i = 0; right && i < count; i++) {
         struct bytes block = listing;
         if (numbers[i] < directory.blocks.count) {
-            size_t start = table_get_previous(&directory.blocks, numbers[i], DIRECTORY_END);
-            block = (struct bytes){memory->stored.data + start,
-                                   table_get(&directory.blocks, numbers[i], DIRECTORY_END) - start};
-            right = block_checksum(block) ==
-                    table_get(&directory.blocks, numbers[i], DIRECTORY_CHECKSUM);
+            struct extent extent = directory_extent(&directory, numbers[i]);
+            struct bytes stored = {memory->stored.data + extent.offset, extent.size};
+            right = block_open(base, numbers[i], stored, &block);
         }
         right = right && visitor(context, i, block);
     }
@@ -52,7 +53,7 @@ const struct list *memory_base_build(struct model unsorted) {
     for (size_t first = 0; first < unsorted.count; first += PAGE_ROWS) {
         sorter_add(sorter, unsorted.rows + first, MIN(PAGE_ROWS, unsorted.count - first));
     }
-    struct writer *writer = writer_new(7);
+    struct writer *writer = writer_new(7, 8, false);
     g_autoptr(GByteArray) stored = g_byte_array_new();
     struct row *rows = NULL;
     for (size_t count = 0; (count = sorter_next(sorter, &rows)) > 0;) {

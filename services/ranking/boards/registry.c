@@ -46,7 +46,7 @@ const struct error *registry_await(struct redis_command *enrolling, bool *enroll
 
 const struct error *registry_list(struct redis *redis, struct arena *arena, uint64_t incarnation,
                                   int64_t first, int64_t last, size_t most, struct labels *labels) {
-    g_autoptr(GArray) found = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), 1);
+    GArray *found = arena_array(arena, sizeof(int64_t));
     const struct error *error = NULL;
     for (bool more = true; more && found->len < most;) {
         const struct reply *page = NULL;
@@ -64,8 +64,7 @@ const struct error *registry_list(struct redis *redis, struct arena *arena, uint
         }
         more = page->count == LABELS_PER_COMMAND;
     }
-    size_t size = found->len * sizeof(int64_t);
-    *labels = (struct labels){memcpy(arena_alloc(arena, size), found->data, size), found->len};
+    *labels = (struct labels){(void *)found->data, found->len};
     return error;
 }
 

@@ -26,6 +26,7 @@ struct step {
     struct boards *boards;
     struct bytes member;
     bool rollups;
+    bool is_repeat;
     struct bytes_list stored;
 };
 
@@ -53,7 +54,8 @@ static const struct error *erase_from_edition(void *context, struct arena *arena
     struct adjusted adjusted = {0};
     const struct error *error =
         scores_adjust(edition->scores, arena, step->member, ADJUST_ERASE, &adjusted);
-    if (adjusted.changed) {
+    /* An attempt that was cut short may have deleted the row and told nobody. */
+    if (adjusted.changed || (!error && step->is_repeat)) {
         error =
             adjusted.closed ? herald_hurry_rollups(edition, arena) : herald_hurry(edition, arena);
     }
@@ -78,7 +80,7 @@ static const struct error *erase_from_board(void *context, struct arena *arena, 
 
 static const struct error *take_step(void *context, struct arena *arena, struct job *job) {
     struct step step = {context, bytes_after(job->id, NONCE_SIZE),
-                        .rollups = job->cursor & SECOND_PASS};
+                        .rollups = job->cursor & SECOND_PASS, job->is_repeat};
     struct redis *redis = step.boards->redis;
     const struct error *error = NULL;
     if (job->cursor == 0) {

@@ -28,11 +28,11 @@ static uint32_t hash_range(struct arena *arena, const Rankfeed__V1__ExportEntrie
 static const struct error *resume(struct export *export) {
     struct screen *screen = &export->read.screen;
     Manifest *manifest = &screen->snapshot.manifest;
-    const PageToken *token = &export->read.token;
-    if (token->start != export->token.start) {
+    const Exported *token = &export->read.token.exported;
+    if (export->read.token.start != export->token.start) {
         return page_token_refusal(screen->arena);
     }
-    export->token.key = token->key;
+    export->token.key = export->read.token.key;
     if (token->version == manifest->version ||
         (token->version == 0 && screen->edition.board->store.live)) {
         return NULL;
@@ -93,17 +93,25 @@ static char *advance_token(struct export *export, const struct screen *screen,
     const Manifest *manifest = &screen->snapshot.manifest;
     struct row bound = row_successor(screen->arena, last);
     export->token.key = page_token_at(row_encode(screen->arena, &bound)).key;
-    export->token.version = manifest->version;
-    export->token.as_of_ms = manifest->as_of_ms;
-    export->token.base_id = manifest->base.id;
-    export->token.deltas = manifest->deltas;
+    export->token.has_exported = true;
+    export->token.exported =
+        (Exported){manifest->version, manifest->base.id, manifest->deltas, manifest->as_of_ms};
     return read_write_token(&export->read, screen->arena, &export->token);
+}
+
+/* The first message of a short range asks for one row more, to see that no tie goes on. */
+static size_t page_size(const struct export *export) {
+    const Rankfeed__V1__ExportEntriesRequest *request = export->request;
+    int64_t ranks = request->to_rank - MAX(request->from_rank, 1) + 1;
+    bool is_short =
+        export->token.key.size == 0 && request->to_rank > 0 && ranks < LIMIT_ENTRIES_PAGE;
+    return is_short ? (size_t)ranks + 1 : LIMIT_ENTRIES_PAGE;
 }
 
 static const struct error *send_page(struct export *export, struct arena *arena) {
     struct screen screen = export->read.screen;
     screen.arena = arena;
-    screen.question = (struct question){.position = export->position, .size = LIMIT_ENTRIES_PAGE};
+    screen.question = (struct question){.position = export->position, .size = page_size(export)};
     bool began = row_decode(page_token_key(&export->token), &screen.question.bound);
     screen.question.anchor = began ? ANCHOR_BOUND : ANCHOR_POSITION;
     const struct error *error = screen_ask(&screen);
@@ -116,8 +124,8 @@ static const struct error *send_page(struct export *export, struct arena *arena)
            entries.at[entries.count - 1].rank > export->request->to_rank) {
         entries.count--;
     }
-    export->more = entries.count == LIMIT_ENTRIES_PAGE &&
-                   window.first + LIMIT_ENTRIES_PAGE < screen.answer.total;
+    export->more = entries.count == screen.question.size &&
+                   window.first + (int64_t)entries.count < screen.answer.total;
     error = export->request->with_metadata ? entries_add_metadata(&screen, entries) : NULL;
 
     Rankfeed__V1__ExportEntriesResponse response = RANKFEED__V1__EXPORT_ENTRIES_RESPONSE__INIT;

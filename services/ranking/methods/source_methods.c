@@ -1,7 +1,6 @@
 #include "ranking/methods/methods.h"
 
 #include "ranking/boards/catalog.h"
-#include "ranking/boards/herald.h"
 #include "ranking/boards/registry.h"
 #include "ranking/methods/sources.h"
 #include "snapshot/bucket.h"
@@ -66,8 +65,6 @@ const struct error *read_changes(struct rpc_call *call) {
     error = error ? error
                   : edition_changes(&edition, call->arena, bytes_of_field(request->cursor),
                                     request->trim, &changes);
-    /* Their cursors are lost, and the full builds that follow clear the id from them too. */
-    error = error || !changes.cleared ? error : herald_hurry_rollups(&edition, call->arena);
     if (error) {
         return error;
     }
@@ -76,7 +73,7 @@ const struct error *read_changes(struct rpc_call *call) {
     response->more = changes.more;
     response->lost = changes.lost;
     response->members = changes.members;
-    response->holds_removed = changes.holds_removed;
+    response->holds_erased = changes.holds_erased;
     return NULL;
 }
 
@@ -101,10 +98,6 @@ static const struct error *list_sources_of(const struct edition *edition, struct
     return error;
 }
 
-static void free_array(void *array) {
-    g_array_unref(array);
-}
-
 const struct error *close_source(struct rpc_call *call) {
     const Rankfeed__Internal__V1__CloseSourceRequest *request = call->request;
     Rankfeed__Internal__V1__CloseSourceResponse *response = call->response;
@@ -123,11 +116,8 @@ const struct error *close_source(struct rpc_call *call) {
         return error ? error
                      : error_new(arena, REASON_PERIOD_NOT_KEPT, "the period has been deleted");
     }
-    GArray *sources = g_array_new(FALSE, FALSE, sizeof(ProtobufCBinaryData));
-    arena_defer(arena, free_array, sources);
-    bool emptied = false;
-    error = scores_close(edition.scores, arena, board_has_rollups(edition.board), &emptied);
-    error = error || !emptied ? error : herald_hurry_rollups(&edition, arena);
+    GArray *sources = arena_array(arena, sizeof(ProtobufCBinaryData));
+    error = scores_close(edition.scores, arena, board_has_rollups(edition.board));
     error = error ? error : list_sources_of(&edition, arena, sources);
     response->sources = (void *)sources->data;
     response->n_sources = sources->len;

@@ -1,5 +1,7 @@
 #include "ranking/reading/screen.h"
 
+#include "rank/blanks.h"
+#include "ranking/boards/registry.h"
 #include "rpc/message.h"
 #include "snapshot/requests.h"
 
@@ -33,12 +35,16 @@ struct live_row *screen_name(struct screen *screen, struct bytes member) {
     return named;
 }
 
+static const struct error *not_kept(const struct screen *screen) {
+    return error_new(screen->arena, REASON_PERIOD_NOT_KEPT,
+                     "at is in a period that is past the board's retention");
+}
+
 static const struct error *check_demand(const struct screen *screen, int64_t expiry_ms) {
     const Manifest *manifest = &screen->snapshot.manifest;
     bool final = manifest_is_final(manifest);
     if (screen->asked_ms >= (final ? manifest->seal.expire_ms : expiry_ms)) {
-        return error_new(screen->arena, REASON_PERIOD_NOT_KEPT,
-                         "at is in a period that is past the board's retention");
+        return not_kept(screen);
     }
     if (screen->demand.final && !final) {
         return error_new(screen->arena, REASON_PERIOD_NOT_FINAL,
@@ -63,7 +69,9 @@ const struct error *screen_open(struct screen *screen) {
     }
     const struct error *error =
         follower_get(edition_follower(edition), screen->arena, screen->demand, &screen->snapshot);
-    if (live && !screen_is_final(screen)) {
+    if (screen_is_final(screen)) {
+        screen->snapshot.list = blanks_open(screen->arena, screen->snapshot.list);
+    } else if (live) {
         screen->snapshot.list = NULL;
     }
     error = error ? error : check_demand(screen, expiry_ms);
@@ -79,7 +87,7 @@ bool screen_is_erased(const struct screen *screen, struct bytes member) {
             return true;
         }
     }
-    return memchr(member.data, ERASED_MARK, member.size) != NULL;
+    return blanks_is_stand_in(member);
 }
 
 /* Those that a final lacks are looked up too, to tell the hidden from the missing. */
@@ -129,6 +137,18 @@ static const struct error *ask_snapshot(struct screen *screen) {
     return error ? error : question_answer(question, screen->arena, list, ties, &screen->answer);
 }
 
+/* A final goes at its own time, even if the board's retention has been lengthened since. */
+static const struct error *check_not_purged(const struct screen *screen) {
+    const struct edition *edition = &screen->edition;
+    bool kept = screen->answer.total > 0 || screen->asked_ms < edition->period.end_ms;
+    const struct error *error =
+        kept ? NULL
+             : registry_await(registry_enroll(edition->boards->redis, screen->arena,
+                                              edition->state->subject, ENROLL_NOT),
+                              &kept);
+    return error || kept ? error : not_kept(screen);
+}
+
 const struct error *screen_ask(struct screen *screen) {
     struct scores *scores = screen->edition.scores;
     const struct error *error = screen->opened ? NULL : screen_open(screen);
@@ -137,7 +157,8 @@ const struct error *screen_ask(struct screen *screen) {
         /* It may have turned out to be closed, and so perhaps final. */
         error = error || screen->opened ? error : screen_open(screen);
     }
-    return error || !screen->snapshot.list ? error : ask_snapshot(screen);
+    error = error || !screen->snapshot.list ? error : ask_snapshot(screen);
+    return error ? error : check_not_purged(screen);
 }
 
 Rankfeed__V1__View *screen_view(const struct screen *screen) {

@@ -25,7 +25,7 @@ const struct error *parts_open(const struct edition *edition, struct arena *aren
     struct plan plan;
     const struct error *error =
         plan_make(edition->boards, arena, edition->board, edition->period, &plan);
-    g_autoptr(GArray) found = g_array_sized_new(FALSE, FALSE, sizeof(struct part), 8);
+    GArray *found = arena_array(arena, sizeof(struct part));
     parts->boards = ARENA_NEW(arena, struct store, plan.count + 1);
     parts->boards[0] = edition->board->store;
     parts->board_count = plan.count + 1;
@@ -33,8 +33,7 @@ const struct error *parts_open(const struct edition *edition, struct arena *aren
         parts->boards[i + 1] = plan.shares[i].source->store;
         error = add_parts(edition, arena, &plan.shares[i], found);
     }
-    size_t size = found->len * sizeof *parts->at;
-    parts->at = memcpy(arena_alloc(arena, size), found->data, size);
+    parts->at = (void *)found->data;
     parts->count = found->len;
     return error;
 }

@@ -125,7 +125,7 @@ static const struct error *add_fed(const struct edition *edition, struct arena *
 const struct error *plan_fed_periods(const struct edition *edition, struct arena *arena,
                                      struct fed_periods *fed) {
     const BoardRecord *record = edition->board->record;
-    g_autoptr(GArray) found = g_array_sized_new(FALSE, FALSE, sizeof(struct fed_period), 1);
+    GArray *found = arena_array(arena, sizeof(struct fed_period));
     const struct error *error = NULL;
     for (size_t i = 0; !error && i < record->n_rollup_ids; i++) {
         struct board *rollup = NULL;
@@ -134,7 +134,6 @@ const struct error *plan_fed_periods(const struct edition *edition, struct arena
             error = add_fed(edition, arena, rollup, found);
         }
     }
-    size_t size = found->len * sizeof *fed->at;
-    *fed = (struct fed_periods){memcpy(arena_alloc(arena, size), found->data, size), found->len};
+    *fed = (struct fed_periods){(void *)found->data, found->len};
     return error;
 }

@@ -77,7 +77,8 @@ static const struct error *read_log(struct reading *reading, size_t index,
     reading->changes->more |= page.more;
     reading->changes->lost |= page.lost;
     reading->changes->members += page.members;
-    reading->changes->holds_removed |= page.holds_removed && index == 0;
+    /* Once a part has cleared an erased id, the cursor is lost, which has the same effect. */
+    reading->changes->holds_erased |= page.holds_erased;
     return error;
 }
 

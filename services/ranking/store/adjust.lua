@@ -20,7 +20,8 @@ if before and adjustment == FOLLOW_BAN then
   local shown = is_ranked(before) and before or before:sub(1, -2)
   after = redis.call('SISMEMBER', KEYS[3], member) == 1 and shown .. 'h' or shown
 end
-if (state.closed and adjustment ~= ERASE) or (after == before and adjustment ~= LOG) then
+local erases = adjustment == ERASE and (before or state.holds_removed)
+if not erases and (state.closed or (after == before and adjustment ~= LOG)) then
   return { 0, state.closed and 1 or 0 }
 end
 
@@ -28,7 +29,7 @@ if after then
   redis.call('HSET', cell, member, after)
 else
   state.members = state.members - redis.call('HDEL', cell, member)
-  state.holds_removed = true
+  state.holds_removed, state.holds_erased = true, state.holds_erased or erases
   redis.call('HDEL', metadata, member)
 end
 if order and is_ranked(before) then
@@ -37,8 +38,8 @@ elseif order and is_ranked(after) then
   order.add(order.row(member, after))
 end
 
--- No full build will come to clear a removed id from the log of a live or closed partition.
-if state.holds_removed and (order or state.closed) then
+-- No full build will come to clear an erased id from the log of a live or closed partition.
+if erases and (order or state.closed) then
   partition.empty_log(state, stamp)
 else
   partition.save(state)

@@ -4,8 +4,8 @@
 -- KEYS: the partition, its log's segments.
 -- ARGV: the cursor (position:8, the stamp that ends there:8) or nothing, the most bytes to read,
 --       and a new stamp to trim with, or nothing. Trimming drops what comes before the cursor;
---       without one, it empties a log that holds a removed id.
--- Returns the member count, 1 if it held a removed id, a cursor at the log's end, and the bytes,
+--       without one, it empties a log that holds an erased id.
+-- Returns the member count, 1 if it held an erased id, a cursor at the log's end, and the bytes,
 -- unless the cursor is not in this log: it has overflowed since, or Redis has gone back.
 --#include "services/ranking/store/partition.lua"
 
@@ -13,8 +13,8 @@ local STAMP_SIZE, NO_STAMP, SEGMENT_SIZE = 8, '\0\0\0\0\0\0\0\0', partition.SEGM
 
 local stored = redis.call('GET', KEYS[1]) or ''
 local state, trims = partition.read(stored), ARGV[3] ~= ''
-local results = { state.members, state.holds_removed and 1 or 0 }
-if trims and ARGV[1] == '' and state.holds_removed then
+local results = { state.members, state.holds_erased and 1 or 0 }
+if trims and ARGV[1] == '' and state.holds_erased then
   partition.empty_log(state, ARGV[3])
   stored = redis.call('GET', KEYS[1])
 end

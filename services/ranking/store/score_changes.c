@@ -16,7 +16,7 @@ enum {
 /* In changes.lua's reply. */
 enum field {
     FIELD_MEMBERS,
-    FIELD_HOLDS_REMOVED,
+    FIELD_HOLDS_ERASED,
     FIELD_END,
     FIELD_LOG,
 };
@@ -91,10 +91,6 @@ static const struct error *ask_partitions(struct scores *scores, struct arena *a
     return error;
 }
 
-static void free_array(void *array) {
-    g_array_unref(array);
-}
-
 const struct error *scores_changes(struct scores *scores, struct arena *arena,
                                    struct changes_query query, struct score_changes *changes) {
     if (query.cursor.size > 0 && query.cursor.size != cursor_size(scores)) {
@@ -107,14 +103,13 @@ const struct error *scores_changes(struct scores *scores, struct arena *arena,
     }
     *changes = (struct score_changes){.cursor = bytes_copy(arena, query.cursor)};
     struct bytes ends[SCORE_PARTITIONS];
-    GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct row));
-    arena_defer(arena, free_array, rows);
+    GArray *rows = arena_array(arena, sizeof(struct row));
     size_t most_rows = 1 + query.most_rows / scores->partition_count;
     for (size_t i = 0; i < scores->partition_count; i++) {
         const struct reply *log = reply_at(replies[i], FIELD_LOG);
         ends[i] = reply_at(replies[i], FIELD_END)->text;
         changes->members += reply_at(replies[i], FIELD_MEMBERS)->integer;
-        changes->holds_removed |= reply_at(replies[i], FIELD_HOLDS_REMOVED)->integer == 1;
+        changes->holds_erased |= reply_at(replies[i], FIELD_HOLDS_ERASED)->integer == 1;
         changes->lost = changes->lost || log->type != REPLY_STRING ||
                         !take_rows(scores, arena, log->text, most_rows,
                                    (char *)changes->cursor.data + i * PLACE_SIZE, rows);
@@ -124,7 +119,6 @@ const struct error *scores_changes(struct scores *scores, struct arena *arena,
     changes->rows = (void *)rows->data;
     changes->count = changes->lost ? 0 : rows->len;
     changes->more = !bytes_equal(changes->cursor, end);
-    changes->cleared = changes->holds_removed && query.trim && query.cursor.size == 0;
     return NULL;
 }
 

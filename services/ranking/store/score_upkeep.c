@@ -46,19 +46,12 @@ static struct redis_command *send_close(const struct partition *partition, struc
                                  bytes_decimal(arena, keep_log)));
 }
 
-const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log,
-                                 bool *emptied) {
+const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log) {
     struct redis_command *commands[SCORE_PARTITIONS];
     for (size_t i = 0; i < scores->partition_count; i++) {
         commands[i] = send_close(&scores->partitions[i], arena, keep_log);
     }
-    const struct error *error = NULL;
-    for (size_t i = 0; !error && i < scores->partition_count; i++) {
-        const struct reply *reply = NULL;
-        error = redis_wait(commands[i], &reply);
-        *emptied |= reply_at(reply, 1)->integer == 1;
-    }
-    return error;
+    return redis_wait_all(commands, scores->partition_count);
 }
 
 static const struct error *delete_cells(const struct partition *partition, struct arena *arena,
@@ -93,7 +86,7 @@ const struct error *scores_purge(struct scores *scores, struct arena *arena, uin
         const struct partition *partition = &scores->partitions[number];
         const struct reply *reply = NULL;
         error = redis_wait(send_close(partition, arena, false), &reply);
-        int64_t cells = reply_at(reply, 0)->integer;
+        int64_t cells = reply->integer;
         uint32_t count = (uint32_t)CLAMP(cells - cell, 0, room);
         error = error ? error : delete_cells(partition, arena, cell, cell + count);
         room -= count;

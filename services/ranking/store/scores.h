@@ -130,8 +130,7 @@ struct score_changes {
     bool more;
     bool lost; /* The cursor given leads nowhere. There are no rows, and `cursor` is the present. */
     int64_t members;
-    bool holds_removed;
-    bool cleared; /* The log was emptied, so other readers' cursors are lost. */
+    bool holds_erased;
 };
 
 const struct error *scores_changes(struct scores *scores, struct arena *arena,
@@ -167,9 +166,8 @@ struct adjusted {
 const struct error *scores_adjust(struct scores *scores, struct arena *arena, struct bytes member,
                                   enum adjustment adjustment, struct adjusted *adjusted);
 
-/* Once it returns, no write succeeds. The log is `emptied` even so if it holds a removed id. */
-const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log,
-                                 bool *emptied);
+/* Once it returns, no write succeeds. A log that holds an erased id is not kept. */
+const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log);
 
 /* Deletes some of it. `cursor` is 0 at first, and again at the end. */
 const struct error *scores_purge(struct scores *scores, struct arena *arena, uint64_t *cursor);
