@@ -11,7 +11,9 @@ local included = {
     'header_end', 'fixed_keys', 'WORD', 'HALF_WORD', 'decode', 'is_ranked', 'order' },
   ['services/ranking/members/recent.lua'] = { 'recent' },
   ['services/scheduler/ledger.lua'] = { 'ledger' },
-  ['services/feed/user.lua'] = { 'next_stamp', 'add_to_inbox' },
+  ['services/feed/inbox/note.lua'] = { 'add_to_inbox' },
+  ['services/feed/graph/edge.lua'] = { 'edge' },
+  ['services/feed/posts/newest.lua'] = { 'newest' },
 }
 for path, names in pairs(included) do
   files[path] = { ignore = { '211', '241' } }

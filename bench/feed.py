@@ -1,66 +1,159 @@
 """Feeds beside sorted sets."""
 
 import random
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
-from measure import Bench, Load, Round, run_both
+import graphs
+from graphs import Graph, calls_by, name, start_feed
+from measure import Bench, Load, Round, run, run_both
 from sides import Side
 
-# Each reader follows 190 push authors and 10 pull authors.
-PUSH_AUTHORS, PUSH_FOLLOWED = 4000, 190
-PULL_AUTHORS, PULL_FOLLOWED = 100, 10
+PULL_AUTHORS_FOLLOWED = 10
+FILLING, ROUND, PACED, BACKLOG = 5_000_000, 500_000, 200_000, 2_000_000
+PACED_DELIVERIES_PER_SECOND = 60_000
 
 
-def import_follows(bench: Bench, sides: tuple[Side, Side], readers: int) -> None:
-    """Authors are dealt like cards, so those of one kind have equally many followers."""
-    rng = random.Random(bench.next_seed())
-    path = bench.lab.directory / "follows.csv"
-    kinds = [("author", PUSH_AUTHORS, PUSH_FOLLOWED), ("star", PULL_AUTHORS, PULL_FOLLOWED)]
-    with path.open("w") as file:
-        file.write("user,target\n")
-        for name, authors, followed in kinds:
-            deck: list[int] = []
-            for reader in range(readers):
-                if len(deck) < followed:
-                    deck = rng.sample(range(authors), authors)
-                file.writelines(f"player:{reader},{name}:{deck.pop()}\n" for _ in range(followed))
-    for side in sides:
-        side.command_line("import", "follows", str(path))
+def start_recipe(side: Side, *flags: str) -> None:
+    side.stop_service(side.feed)
+    side.feed = side.start_service("rankfeed-recipe", "--key-prefix", "", *flags)
 
 
-def time_calls(bench: Bench, sides: tuple[Side, Side], readers: int) -> None:
-    import_follows(bench, sides, readers)
-    followers = readers * PUSH_FOLLOWED // PUSH_AUTHORS
-    pull = Load("pull", "feed", PULL_AUTHORS, 3000)
-    push = Load("push", "feed", PUSH_AUTHORS, 2000, followers, ("--await-deliveries",))
-    read = bench.scaled(Load("feed", "feed", readers, 50_000))
+@dataclass
+class Contest:
+    bench: Bench
+    sides: tuple[Side, Side]
+    graph: Graph
+    threshold: int
+    rng: random.Random
 
-    # Every reader has an inbox, and it is full.
-    run_both(sides, pull, bench.next_seed())
-    run_both(sides, Load("each-feed", "feed", readers, readers), bench.next_seed())
-    run_both(sides, replace(push, calls=18_000), bench.next_seed())
+    def __post_init__(self) -> None:
+        self.pulled = self.graph.pull_authors(self.threshold)
+        self.readers = [name(reader) for reader in self.graph.readers()]
+        self.fame = list(accumulate(self.graph.followers[self.pulled :]))
 
-    deliveries: list[Round] = []
-    reads: list[Round] = []
-    for _ in range(bench.rounds):
-        deliveries.append(run_both(sides, push, bench.next_seed()))
-        run_both(sides, Load("pushed-feed", "feed", readers, 100), bench.next_seed())
-        # A few of the newest posts are by pull authors.
-        run_both(sides, replace(pull, calls=50), bench.next_seed())
-        reads.append(run_both(sides, read, bench.next_seed()))
-    bench.report.add_cost("Delivery, for each follower", deliveries, (3, 2.5))
-    bench.report.add_cost("`GetFeed`, 20 posts", reads, (2, 1.5))
+    def both(self, load: Load) -> Round:
+        return run_both(self.sides, load, self.bench.next_seed())
 
-    # These few posts all fit in the replica's cache, which a large site's would not.
-    ours = sides[0]
-    ours.feed = ours.start_service("rankfeed-feed", "--ranking", ours.ranking, "--post-cache-mb=0")
-    reads = bench.alternate(sides, Load("feed", "feed", readers, 50_000))
-    bench.report.add_cost("The same, with no post cache", reads, (2, 1.5))
+    def count(self, full: int) -> int:
+        return max(int(full * self.bench.scale), 10)
+
+    def push_authors(self, count: int) -> list[int]:
+        """In proportion to their followers."""
+        authors = range(self.pulled, len(self.graph.followers))
+        return self.rng.choices(authors, cum_weights=self.fame, k=count)
+
+    def deliveries(self, workload: str, count: int, paced: bool = False) -> Load:
+        authors, total = [], 0
+        while total < self.count(count):
+            authors += self.push_authors(1)
+            total += self.graph.followers[authors[-1]]
+        rate = max(PACED_DELIVERIES_PER_SECOND * len(authors) // total, 1)
+        flags = ("--rate", str(rate)) if paced else ()
+        load = calls_by(self.bench, workload, [name(author) for author in authors], *flags)
+        return replace(load, operations_per_call=total / load.calls)
+
+    def pull_posts(self, count: int) -> Load:
+        return calls_by(
+            self.bench, "publish", [name(self.rng.randrange(self.pulled)) for _ in range(count)]
+        )
+
+    def reads(self) -> Load:
+        return calls_by(self.bench, "feed", self.rng.choices(self.readers, k=self.count(40_000)))
+
+    def add(self, row: str, rounds: list[Round], targets: tuple[float, float]) -> None:
+        self.bench.report.add_cost(f"{self.graph.title}: {row}", rounds, targets)
+
+    def prepare(self) -> None:
+        """Every user has an inbox, so no delivery is skipped."""
+        start_feed(self.sides[0], f"--fanout-threshold={self.threshold}")
+        start_recipe(self.sides[1], f"--pull-authors={self.pulled}")
+        graphs.import_follows(self.bench, self.sides, self.graph.edges())
+        everyone = [name(user) for user in range(len(self.graph.followers))]
+        run(self.sides[0], calls_by(self.bench, "any-feed", everyone), 0)
+        self.both(self.pull_posts(40 * self.pulled))
+        followed = {
+            author
+            for reader in self.graph.readers()
+            for author in self.graph.following[reader][:20]
+        }
+        self.both(calls_by(self.bench, "publish-batch", [name(author) for author in followed]))
+        self.both(self.deliveries("publish-batch", FILLING))
+
+    def time_deliveries_and_reads(self) -> None:
+        deliveries, paced, reads = [], [], []
+        for _ in range(self.bench.rounds):
+            deliveries.append(self.both(self.deliveries("publish", ROUND)))
+            paced.append(self.both(self.deliveries("publish", PACED, paced=True)))
+            self.both(self.pull_posts(self.pulled // 2 + 1))
+            reads.append(self.both(self.reads()))
+        self.add("delivery, for each follower", deliveries, (3, 2.5))
+        self.add("the same, paced so that no post waits", paced, (3, 2.5))
+        self.add("`GetFeed`, 20 posts", reads, (2, 1.5))
+
+    def time_reads_without_cache(self) -> None:
+        start_feed(self.sides[0], f"--fanout-threshold={self.threshold}", "--post-cache-mb=0")
+        rounds = [self.both(self.reads()) for _ in range(self.bench.rounds)]
+        self.add("the same, with no cache", rounds, (2, 1.5))
+        start_feed(self.sides[0], f"--fanout-threshold={self.threshold}")
+
+    def time_mix(self) -> None:
+        start_recipe(self.sides[1])
+        rounds = []
+        for _ in range(self.bench.rounds):
+            users = self.rng.choices(range(len(self.graph.followers)), k=self.count(4000) * 10)
+            for place in (6, 7, 8):
+                users[place::10] = self.push_authors(len(users) // 10)
+            rounds.append(self.both(calls_by(self.bench, "mix", [name(user) for user in users])))
+        self.add("60% home reads, 30% user reads, 10% posts", rounds, (2, 2))
+
+    def time_backlog(self) -> None:
+        start_recipe(self.sides[1], f"--pull-authors={self.pulled}", "--lists")
+        self.both(self.deliveries("publish-batch", BACKLOG))
+        rounds = [
+            self.both(self.deliveries("publish-batch", BACKLOG)) for _ in range(self.bench.rounds)
+        ]
+        self.add("delivery under backlog", rounds, (2, 2))
 
 
-def time_feed(bench: Bench, readers: int) -> None:
+def time_graph(bench: Bench, graph: Graph) -> None:
     with bench.lab.contenders() as sides:
-        # Between the follower counts of the two kinds of author.
-        flags = ["--ranking", sides[0].ranking, "--fanout-threshold", str(readers * 3 // 40)]
-        sides[0].feed = sides[0].start_service("rankfeed-feed", *flags)
-        time_calls(bench, sides, readers)
+        threshold = graph.threshold_for(PULL_AUTHORS_FOLLOWED)
+        contest = Contest(bench, sides, graph, threshold, random.Random(bench.next_seed()))
+        print(f"  {graph.title}: {sum(graph.followers):,} follows, threshold {threshold:,}")
+        contest.prepare()
+        contest.time_deliveries_and_reads()
+        contest.time_reads_without_cache()
+        contest.time_mix()
+        contest.time_backlog()
+
+
+def measure_inbox_memory(bench: Bench) -> None:
+    """One post by each of the authors followed, whom the inbox has to list too."""
+    authors = [name(n) for n in range(graphs.FOLLOWED)]
+    with bench.lab.contenders() as sides:
+        start_feed(sides[0])
+        graphs.import_follows(bench, sides, (("reader", author) for author in authors))
+        run_both(sides, calls_by(bench, "any-feed", ["reader"]), 0)
+        run_both(sides, calls_by(bench, "publish", authors), 0)
+        for when in ("as delivered", "once read"):
+            ours, recipe = (
+                int(
+                    side.redis(
+                        "MEMORY", "USAGE", side.redis("KEYS", "*inbox:reader"), "SAMPLES", "0"
+                    )
+                )
+                / len(authors)
+                for side in sides
+            )
+            bench.report.add_other(
+                f"Inbox memory for each of 200 entries, {when}", "B", [(ours, recipe)], 6
+            )
+            run_both(sides, calls_by(bench, "feed", ["reader"]), 0)
+
+
+def time_feed(bench: Bench, users: int) -> None:
+    measure_inbox_memory(bench)
+    if bench.real_graph:
+        time_graph(bench, graphs.read_graph(bench.real_graph))
+    time_graph(bench, graphs.generate_graph(bench, users))

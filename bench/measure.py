@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
+from pathlib import Path
 from statistics import fmean, median
 
 from sides import Lab, Side
@@ -18,7 +19,7 @@ class Load:
     service: str
     population: int
     calls: int
-    operations_per_call: int = 1
+    operations_per_call: float = 1
     flags: tuple[str, ...] = ()
     # Work that the calls cause. It counts in their CPU, but not in their wall time.
     aftermath: Callable[[Side], None] | None = None
@@ -48,7 +49,7 @@ def command_for(side: Side, load: Load, seed: int) -> list[str]:
 def run(side: Side, load: Load, seed: int) -> Sample:
     redis_before, total_before = side.cpu_seconds()
     done = subprocess.run(command_for(side, load, seed), stdout=subprocess.PIPE, check=True)
-    timing = json.loads(done.stdout)
+    timing = json.loads(done.stdout.splitlines()[-1])
     if load.aftermath:
         load.aftermath(side)
     redis_after, total_after = side.cpu_seconds()
@@ -177,6 +178,8 @@ class Bench:
     seed: int
     rounds: int
     scale: float
+    real_graph: Path | None = None
+    plot: Path | None = None
 
     def next_seed(self) -> int:
         self.seed += 1

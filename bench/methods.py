@@ -6,7 +6,7 @@ from dataclasses import replace
 import boards
 from measure import Bench, Load, run
 from sides import Side
-from snapshots import time_stall
+from snapshots import time_board_stall
 
 # In an order in which each finds what it needs. The second number is how many calls go at once.
 CALLS = [
@@ -125,4 +125,4 @@ def time_stalls(bench: Bench, members: int) -> None:
             ("finalizing", lambda: run(side, finalize, bench.next_seed())),
             ("deleting", lambda: delete(bench, side, members, "large")),
         ]:
-            time_stall(bench, side, read_members, name, lambda: None, work, rounds=1)
+            time_board_stall(bench, side, read_members, name, lambda: None, work, rounds=1)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import boards
 from measure import Bench
-from snapshots import time_stall
+from snapshots import time_board_stall
 
 DAYS = [f"--at=2022-08-{day}T12:00:00Z" for day in range(15, 22)]
 ROUNDS = 3
@@ -50,4 +50,4 @@ def time_rollup(bench: Bench, snapshot_members: int) -> None:
             rounds.append((seconds_for(roll_up), seconds_for(unite)))
             recipe.redis("DEL", "week")
         bench.report.add_other(f"Rollup of 7 days of {members:,}, wall time", "s", rounds, 4)
-        time_stall(bench, ours, members, "rolling up", lambda: None, roll_up)
+        time_board_stall(bench, ours, members, "rolling up", lambda: None, roll_up)

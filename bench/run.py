@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from fame import time_fame
 from feed import time_feed
 from growth import time_growth
 from live import time_live
@@ -16,6 +17,7 @@ from ranking import time_ranking
 from rollup import time_rollup
 from sides import Lab
 from snapshots import time_snapshots
+from threshold import time_threshold
 
 PARTS = {
     "ranking": time_ranking,
@@ -24,8 +26,9 @@ PARTS = {
     "methods": time_methods,
     "snapshots": time_snapshots,
     "growth": time_growth,
-    "feed": time_feed,
 }
+FEED_PARTS = {"feed": time_feed, "fame": time_fame, "threshold": time_threshold}
+PARTS |= FEED_PARTS
 
 
 def part_names(text: str) -> list[str]:
@@ -45,7 +48,11 @@ def parse_arguments() -> argparse.Namespace:
         "--only", type=part_names, default=",".join(PARTS), metavar="PARTS", help="which to run"
     )
     parser.add_argument("--members", type=int, default=10_000_000, help="on the board")
-    parser.add_argument("--readers", type=int, default=10_000, help="of feeds")
+    parser.add_argument("--users", type=int, default=1_000_000, help="of the generated feeds")
+    parser.add_argument(
+        "--graph", type=Path, help="a CSV of real follows (user,target) to time too"
+    )
+    parser.add_argument("--plot", type=Path, help="where to draw the threshold's effect, as SVG")
     parser.add_argument("--rounds", type=int, default=5, help="of each workload")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the calls in a round")
     parser.add_argument("--seed", type=int, default=random.randrange(2**31), help="for all data")
@@ -64,8 +71,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="rankfeed-bench-") as scratch:
         lab = Lab(arguments.programs, Path(scratch), settings)
         bench = Bench(lab, report, arguments.seed, arguments.rounds, arguments.scale)
+        bench.real_graph, bench.plot = arguments.graph, arguments.plot
         for name in arguments.only:
-            size = arguments.readers if name == "feed" else arguments.members
+            size = arguments.users if name in FEED_PARTS else arguments.members
             print(f"{name}: {size:,}", flush=True)
             PARTS[name](bench, size)
     print(f"\n{report}")

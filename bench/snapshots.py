@@ -41,14 +41,13 @@ def scaled_rate(bench: Bench, rate: int) -> int:
 def time_stall(
     bench: Bench,
     side: Side,
-    members: int,
+    reading: Load,
     name: str,
     set_up: Callable[[], object],
     work: Callable[[], object],
     rounds: int = 3,
 ) -> None:
     def read_p99_ms(during: Callable[[], object]) -> float:
-        reading = Load("around", "ranking", members, 0)
         with steadily(side, reading, scaled_rate(bench, READ_RATE), bench.next_seed()) as reads:
             during()
         return reads.p99_ms
@@ -59,7 +58,6 @@ def time_stall(
     )
     for _ in range(min(bench.rounds, rounds)):
         set_up()
-        boards.warm(bench, side, members)
         quiet.append(read_p99_ms(lambda: time.sleep(max(QUIET_SECONDS * bench.scale, 0.1))))
         side.redis("SLOWLOG", "RESET")
         busy.append(read_p99_ms(work))
@@ -69,6 +67,24 @@ def time_stall(
     note = f"{median(busy):.2f} ms against {median(quiet):.2f}"
     bench.report.add_bound(f"Read p99 while {name}, against quiet", ratio, "×", 3, note)
     bench.report.add_bound(f"Slowest Redis command while {name}", max(slowest), " ms", 10)
+
+
+def time_board_stall(
+    bench: Bench,
+    side: Side,
+    members: int,
+    name: str,
+    set_up: Callable[[], object],
+    work: Callable[[], object],
+    rounds: int = 3,
+) -> None:
+    def set_up_and_warm() -> None:
+        set_up()
+        boards.warm(bench, side, members)
+
+    time_stall(
+        bench, side, Load("around", "ranking", members, 0), name, set_up_and_warm, work, rounds
+    )
 
 
 def time_stalls(bench: Bench, side: Side, members: int) -> None:
@@ -86,8 +102,8 @@ def time_stalls(bench: Bench, side: Side, members: int) -> None:
         boards.await_fold(side)
         time.sleep(min(bench.scale, 1))
 
-    time_stall(bench, side, members, "building", lambda: None, build)
-    time_stall(bench, side, members, "folding", near_a_fold, fold)
+    time_board_stall(bench, side, members, "building", lambda: None, build)
+    time_board_stall(bench, side, members, "folding", near_a_fold, fold)
 
 
 def time_start(bench: Bench, side: Side, members: int) -> None:

@@ -14,7 +14,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_IN_FLIGHT = 4000 };
+enum {
+    MOST_IN_FLIGHT = 4000,
+    MOST_STREAMS = 20000,
+};
 
 struct run {
     struct arena *arena;
@@ -99,18 +102,35 @@ static const struct workload *find_workload(const struct workload *table, const 
     return table->name ? table : NULL;
 }
 
+static const struct error *read_ids(struct load *load, const char *path) {
+    char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL)) {
+        return error_new(load->arena, REASON_INVALID_ARGUMENT, "cannot read %s", path);
+    }
+    arena_defer(load->arena, g_free, text);
+    GArray *ids = arena_array(load->arena, sizeof(char *));
+    for (char *id = NULL; (id = strsep(&text, "\n"));) {
+        g_array_append_val(ids, id);
+    }
+    load->ids = (void *)ids->data;
+    load->id_count = ids->len;
+    return NULL;
+}
+
 static const struct error *prepare(struct run *run, char **argv) {
     int64_t seed = 0;
     const char *board_id = NULL;
+    const char *ids_path = NULL;
     const struct flag flags[] = {
         {"calls", "COUNT", "1", "How many", .number = &run->calls, .min = 1, .max = 100000000},
         {"in-flight", "COUNT", "64", "How many at once", .number = &run->in_flight, .min = 1,
-         .max = MOST_IN_FLIGHT},
+         .max = MOST_STREAMS},
         {"rate", "COUNT", "0", "Begin this many a second instead, and stop early on SIGTERM",
          .number = &run->rate, .max = 1000000},
         {"population", "COUNT", "100", "How many ids to choose from",
          .number = &run->load.population, .min = 100, .max = INT32_MAX},
         {"board", "BOARD", "board", "Which one", .text = &board_id},
+        {"ids", "FILE", NULL, "The users of a feed's calls, one on each line", .text = &ids_path},
         {"seed", "NUMBER", "0", "For the choices", .number = &seed, .max = UINT32_MAX},
         {"await-deliveries", NULL, NULL, "Go on until no post is pending",
          .on = &run->await_deliveries},
@@ -125,6 +145,7 @@ static const struct error *prepare(struct run *run, char **argv) {
     }
     run->workload = find_workload(workloads, operands[0]);
     run->workload = run->workload ? run->workload : find_workload(method_workloads, operands[0]);
+    run->workload = run->workload ? run->workload : find_workload(feed_workloads, operands[0]);
     if (!run->workload) {
         return error_new(run->arena, REASON_INVALID_ARGUMENT, "no such workload");
     }
@@ -136,12 +157,13 @@ static const struct error *prepare(struct run *run, char **argv) {
                                                &rankfeed__v1__snapshot_service__descriptor,
                                                &rankfeed__v1__recent_service__descriptor,
                                                &rankfeed__v1__feed_service__descriptor, NULL});
-    return NULL;
+    return ids_path ? read_ids(&run->load, ids_path) : NULL;
 }
 
 static int run_load(void *argv) {
     g_autoptr(GRand) random = g_rand_new();
     struct run run = {.arena = arena_new(), .load.random = random};
+    run.load.arena = run.arena;
     rpc_init(run.arena);
     const struct error *error = prepare(&run, argv);
     error = error ? error : measure(&run);

@@ -2,16 +2,12 @@
 
 #include "loop/fiber.h"
 
-#include "rankfeed/v1/feed.pb-c.h"
 #include "rankfeed/v1/ranking.pb-c.h"
 #include "rankfeed/v1/snapshot.pb-c.h"
 
 enum {
     AROUND_SIZE = 11,
     BATCH_SIZE = 100,
-    FEED_PAGE_SIZE = 20,
-    BODY_SIZE = 140,
-    DELIVERY_POLL_MS = 250,
     PROBE_POLL_MS = 20,
 };
 
@@ -193,57 +189,6 @@ static const struct error *create_small_board(struct load *load, struct arena *a
     return error ? error : rpc_invoke(load->client, arena, &write->base, TIMEOUT_MS, &reply);
 }
 
-static const struct error *publish_as(struct load *load, struct arena *arena, const char *prefix,
-                                      Rankfeed__V1__Delivery delivery) {
-    char body[BODY_SIZE];
-    memset(body, 'x', sizeof body);
-    Rankfeed__V1__PublishRequest request = RANKFEED__V1__PUBLISH_REQUEST__INIT;
-    request.author_id = random_id(load, arena, prefix);
-    request.body = message_bytes((struct bytes){body, sizeof body});
-    const Rankfeed__V1__PublishResponse *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
-    return error ? error : expect(arena, reply->delivery == delivery, "the other kind of delivery");
-}
-
-static const struct error *publish_pushed(struct load *load, struct arena *arena) {
-    return publish_as(load, arena, "author:", RANKFEED__V1__DELIVERY__DELIVERY_PUSH);
-}
-
-static const struct error *publish_pulled(struct load *load, struct arena *arena) {
-    return publish_as(load, arena, "star:", RANKFEED__V1__DELIVERY__DELIVERY_PULL);
-}
-
-static const struct error *read_feed(struct load *load, struct arena *arena, char *user_id,
-                                     const char *newest_by) {
-    Rankfeed__V1__GetFeedRequest request = RANKFEED__V1__GET_FEED_REQUEST__INIT;
-    request.user_id = user_id;
-    request.page_size = FEED_PAGE_SIZE;
-    const Rankfeed__V1__GetFeedResponse *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
-    bool right = !error && reply->n_items == FEED_PAGE_SIZE &&
-                 g_str_has_prefix(reply->items[0]->post->author_id, newest_by);
-    for (size_t i = 0; right && i < FEED_PAGE_SIZE; i++) {
-        const Rankfeed__V1__Post *post = reply->items[i]->post;
-        right = post->body.len == BODY_SIZE &&
-                (i == 0 || strcmp(reply->items[i - 1]->post->id, post->id) > 0);
-    }
-    return error ? error : expect(arena, right, "20 posts, newest first");
-}
-
-static const struct error *get_feed(struct load *load, struct arena *arena) {
-    return read_feed(load, arena, random_id(load, arena, "player:"), "");
-}
-
-/* Right after a round of pushes, it shows that they arrived. */
-static const struct error *get_pushed_feed(struct load *load, struct arena *arena) {
-    return read_feed(load, arena, random_id(load, arena, "player:"), "author:");
-}
-
-static const struct error *get_each_feed(struct load *load, struct arena *arena) {
-    return read_feed(load, arena, numbered(arena, "player:", load->calls_begun % load->population),
-                     "");
-}
-
 const struct workload workloads[] = {
     {"around", get_around},
     {"top", list_top},
@@ -251,24 +196,7 @@ const struct workload workloads[] = {
     {"submit", submit},
     {"batch", submit_batch},
     {"build", build},
-    {"push", publish_pushed},
-    {"pull", publish_pulled},
-    {"feed", get_feed},
-    {"pushed-feed", get_pushed_feed},
-    {"each-feed", get_each_feed},
     {"visible", await_visible},
     {"small-board", create_small_board},
     {0},
 };
-
-const struct error *await_deliveries(struct load *load, struct arena *arena) {
-    Rankfeed__V1__GetDeliveryStatusRequest request =
-        RANKFEED__V1__GET_DELIVERY_STATUS_REQUEST__INIT;
-    const Rankfeed__V1__GetDeliveryStatusResponse *reply = NULL;
-    const struct error *error = NULL;
-    do {
-        error = fiber_sleep(DELIVERY_POLL_MS);
-        error = error ? error : rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
-    } while (!error && reply->pending_posts > 0);
-    return error;
-}

@@ -6,11 +6,17 @@
 #include <glib.h>
 
 struct load {
+    struct arena *arena;
     struct rpc_client *client;
     GRand *random;
-    int64_t population; /* Members are player:0 and up; authors, author:0 and star:0 and up. */
+    int64_t population; /* Members are player:0 and up. */
     char *board_id;
     int64_t calls_begun;
+
+    char **ids;
+    size_t id_count;
+    size_t ids_taken;
+    char *token;
 };
 
 struct workload {
@@ -22,6 +28,7 @@ struct workload {
  */
 extern const struct workload workloads[];
 extern const struct workload method_workloads[];
+extern const struct workload feed_workloads[];
 
 enum { TIMEOUT_MS = 600000 };
 

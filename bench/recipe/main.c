@@ -1,18 +1,26 @@
-#include "recipe/recipe.h"
+#include "recipe/feed.h"
 
 #include <glib.h>
 
-static const struct error *start(const struct service *service, void *context G_GNUC_UNUSED) {
+static const struct error *start(const struct service *service, void *feed) {
     recipe_add_ranking(service);
-    return recipe_add_feed(service);
+    return recipe_add_feed(service, feed);
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv) {
+    struct feed feed = {0};
+    const struct flag flags[] = {
+        {"pull-authors", "COUNT", "0", "How many of the first users", .number = &feed.pull_authors,
+         .max = INT32_MAX},
+        {"lists", NULL, NULL, "Deliver to lists", .on = &feed.lists},
+        {0},
+    };
     const struct service_definition definition = {
         .summary = "The benchmark's baseline: leaderboards and feeds on plain sorted sets.",
         .usual_address = "127.0.0.1:0",
-        .flags = (const struct flag[]){{0}},
+        .flags = flags,
         .start = start,
+        .context = &feed,
     };
     return service_main(argv, &definition);
 }

@@ -6,7 +6,6 @@
 #include "service/service.h"
 
 void recipe_add_ranking(const struct service *service);
-const struct error *recipe_add_feed(const struct service *service);
 
 static inline struct bytes recipe_key(struct arena *arena, const char *kind, struct bytes id) {
     return bytes_join(arena, BYTES_LIST(bytes_of(kind), id));

@@ -1,65 +1,83 @@
 #include "feed/authors.h"
 
-#include "feed/keys.h"
+#include "base/random.h"
 
-struct probe {
-    struct author *author;
-    bool claiming; /* The number was free at the last look. */
-    struct redis_command *command;
-};
+#include "enrol.lua.h"
 
-static uint64_t next_in_shard(uint64_t number) {
-    uint64_t within = (UINT64_C(1) << 8 * (AUTHOR_SIZE - 1)) - 1;
-    return (number & ~within) | ((number + 1) & within);
+#include <stdlib.h>
+
+uint64_t author_invent(struct bytes id) {
+    uint64_t within_shard = UINT64_C(1) << 8 * (AUTHOR_SIZE - 1);
+    return shard_of_user(id) * within_shard + 1 + random_id() % (within_shard - 1);
 }
 
-static void send_probe(struct redis *redis, struct arena *arena, struct probe *probe) {
-    struct bytes key = author_key(arena, KEY_AUTHOR, probe->author->number);
-    probe->command =
-        probe->claiming
-            ? redis_write(redis, arena, "HSETNX", key, BYTES_LIST(BYTES("id"), probe->author->id))
-            : redis_read(redis, arena, "HGET", key, BYTES_LIST(BYTES("id")));
+static struct redis_command *propose(struct redis *redis, struct arena *arena, struct bytes id) {
+    uint64_t number = author_invent(id);
+    return redis_eval(redis, arena, &enrol_lua,
+                      BYTES_LIST(user_key(arena, KEY_USER, id),
+                                 author_key(arena, KEY_AUTHOR, number),
+                                 user_key(arena, KEY_INBOX, id)),
+                      BYTES_LIST(bytes_of_number(arena, number, AUTHOR_SIZE)));
 }
 
-/* Returns whether the probe must go on. */
-static bool advance(struct probe *probe, const struct reply *reply, bool enrol) {
-    struct author *author = probe->author;
-    if (probe->claiming) {
-        probe->claiming = false;
-        author->known = reply->integer == 1;
-    } else if (reply->type == REPLY_NIL) {
-        probe->claiming = true;
-        return enrol;
-    } else if (bytes_equal(reply->text, author->id)) {
-        author->known = true;
-    } else {
-        author->number = next_in_shard(author->number);
-    }
-    return !author->known;
+static bool repeats_last(const struct author *authors, size_t index) {
+    return index > 0 && bytes_equal(authors[index].id, authors[index - 1].id);
 }
 
 const struct error *authors_resolve(struct redis *redis, struct arena *arena,
                                     struct author *authors, size_t count, bool enrol) {
-    struct probe *probes = ARENA_NEW(arena, struct probe, count);
+    struct redis_command **asked = ARENA_NEW(arena, struct redis_command *, count);
     for (size_t i = 0; i < count; i++) {
-        authors[i].number = preferred_author(authors[i].id);
-        authors[i].known = false;
-        probes[i].author = &authors[i];
+        struct bytes key = user_key(arena, KEY_USER, authors[i].id);
+        asked[i] = repeats_last(authors, i) ? asked[i - 1]
+                                            : redis_read(redis, arena, "GET", key, BYTES_NONE);
     }
     const struct error *error = NULL;
-    while (!error && count > 0) {
-        struct probe *end = probes + count;
-        for (struct probe *probe = probes; probe < end; probe++) {
-            send_probe(redis, arena, probe);
+    for (bool again = true; !error && again;) {
+        for (size_t i = 0; !error && i < count; i++) {
+            const struct reply *number = NULL;
+            error = redis_wait(asked[i], &number);
+            authors[i].number = bytes_get_number(number->text.data, number->text.size);
         }
-        count = 0;
-        for (struct probe *probe = probes; !error && probe < end; probe++) {
-            const struct reply *reply = NULL;
-            error = redis_wait(probe->command, &reply);
-            if (advance(probe, reply, enrol)) {
-                probes[count++] = *probe;
+        again = false;
+        for (size_t i = 0; !error && enrol && i < count; i++) {
+            if (authors[i].number == NO_AUTHOR) {
+                asked[i] =
+                    repeats_last(authors, i) ? asked[i - 1] : propose(redis, arena, authors[i].id);
+                again = true;
             }
         }
     }
-    return error;
+    return error_before_writing(arena, error);
+}
+
+static int compare_authors(const void *a, const void *b) {
+    uint64_t first = *(const uint64_t *)a;
+    uint64_t second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
+}
+
+void author_set_sort(struct author_set set) {
+    if (set.count > 1) {
+        qsort(set.numbers, set.count, sizeof *set.numbers, compare_authors);
+    }
+}
+
+size_t author_set_find(struct author_set set, uint64_t author) {
+    size_t low = 0;
+    for (size_t count = set.count; count > 1; count -= count / 2) {
+        low += set.numbers[low + count / 2] <= author ? count / 2 : 0;
+    }
+    return set.count > 0 && set.numbers[low] == author ? low : set.count;
+}
+
+struct author_set author_set_without(struct arena *arena, struct author_set set,
+                                     struct author_set removed) {
+    struct author_set rest = {arena_alloc(arena, set.count * sizeof *set.numbers), 0};
+    for (size_t i = 0; i < set.count; i++) {
+        if (!author_set_has(removed, set.numbers[i])) {
+            rest.numbers[rest.count++] = set.numbers[i];
+        }
+    }
+    return rest;
 }

@@ -2,12 +2,11 @@
 
 enum { LONGEST_TAG = sizeof "{f255}" };
 
-uint64_t preferred_author(struct bytes user_id) {
+uint64_t user_hash(struct bytes user_id) {
     return bytes_hash(user_id, 0) >> (64 - 8 * AUTHOR_SIZE);
 }
 
-static struct bytes key_in(struct arena *arena, size_t shard, struct bytes kind,
-                           struct bytes name) {
+struct bytes shard_key(struct arena *arena, size_t shard, struct bytes kind, struct bytes name) {
     char *key = arena_alloc(arena, LONGEST_TAG + kind.size + name.size);
     char *end = bytes_put_decimal(mempcpy(key, "{f", 2), shard);
     *end++ = '}';
@@ -16,13 +15,13 @@ static struct bytes key_in(struct arena *arena, size_t shard, struct bytes kind,
 }
 
 struct bytes shard_tag(struct arena *arena, size_t shard) {
-    return key_in(arena, shard, BYTES(""), BYTES(""));
+    return shard_key(arena, shard, BYTES(""), BYTES(""));
 }
 
 struct bytes user_key(struct arena *arena, struct bytes kind, struct bytes user_id) {
-    return key_in(arena, shard_of_author(preferred_author(user_id)), kind, user_id);
+    return shard_key(arena, shard_of_user(user_id), kind, user_id);
 }
 
 struct bytes author_key(struct arena *arena, struct bytes kind, uint64_t author) {
-    return key_in(arena, shard_of_author(author), kind, bytes_decimal(arena, author));
+    return shard_key(arena, shard_of_author(author), kind, bytes_decimal(arena, author));
 }

@@ -1,15 +1,16 @@
 /* Where the feed's data is in Redis. A user's hash picks one of the shards, each a hash tag, and
- * all of that user's keys are in it: those named by id, and those named by author number.
+ * that user's keys are in it: those named by id, and those named by author number N.
  *
- *     user:ID        hash: "clock" (the last stamp given out), "author" (once the user has posted)
- *     following:ID   hash: author -> "" once mirrored in followers:AUTHOR, until then the version
- *     inbox:ID       list: see inbox.h. A cache, which expires
- *     request:ID \x1f REQUEST_ID   the post that it made. Expires
- *     author:N       hash: "id", and stamp -> body
+ *     user:ID        string: N
+ *     inbox:ID       list: see inbox/inbox.h. A cache, which expires
+ *     author:N       hash: "clock" (the last stamp given out), and see graph/seats.h
+ *     posts:N        hash: stamp -> edit time:6  author's id  NUL  body
  *     timeline:N     sorted set of stamps
  *     newest:N       string: the timeline's newest stamps, newest first. Far cheaper to read
- *     followers:N    sorted set: id, scored by the edge's version; negative after an unfollow
- */
+ *     imports:N      hash: millisecond -> hash:8 of each post imported at it, in order
+ *     request:N:ID   string: the post that the request made. Expires
+ *
+ * Relations are in graph/edge.h and graph/seats.h, and erased users in graph/erasure.h. */
 #pragma once
 
 #include "base/bytes.h"
@@ -20,24 +21,29 @@ enum {
     AUTHOR_SIZE = 6, /* An author number. Its first byte is the shard. */
 };
 
-/* The number that the user gets as an author, unless another user has it already. */
-uint64_t preferred_author(struct bytes user_id);
+/* As wide as an author number, and in the user's shard too. */
+uint64_t user_hash(struct bytes user_id);
 
 static inline size_t shard_of_author(uint64_t author) {
     return author >> 8 * (AUTHOR_SIZE - 1);
 }
 
+static inline size_t shard_of_user(struct bytes user_id) {
+    return shard_of_author(user_hash(user_id));
+}
+
 struct bytes shard_tag(struct arena *arena, size_t shard);
 
 /* `kind` includes its colon. */
+struct bytes shard_key(struct arena *arena, size_t shard, struct bytes kind, struct bytes name);
 struct bytes user_key(struct arena *arena, struct bytes kind, struct bytes user_id);
 struct bytes author_key(struct arena *arena, struct bytes kind, uint64_t author);
 
 #define KEY_USER BYTES("user:")
-#define KEY_FOLLOWING BYTES("following:")
 #define KEY_INBOX BYTES("inbox:")
-#define KEY_REQUEST BYTES("request:")
 #define KEY_AUTHOR BYTES("author:")
+#define KEY_POSTS BYTES("posts:")
 #define KEY_TIMELINE BYTES("timeline:")
 #define KEY_NEWEST BYTES("newest:")
-#define KEY_FOLLOWERS BYTES("followers:")
+#define KEY_IMPORTS BYTES("imports:")
+#define KEY_REQUEST BYTES("request:")

@@ -1,20 +1,39 @@
 #include "base/clock.h"
-#include "feed/delivery.h"
-#include "feed/graph.h"
-#include "feed/methods.h"
-#include "feed/post_cache.h"
-#include "feed/ranks.h"
-#include "feed/registry.h"
+#include "feed/chores.h"
+#include "feed/inbox/delivery.h"
+#include "feed/methods/methods.h"
+#include "feed/news/bulletin.h"
+#include "feed/news/copies.h"
+#include "feed/news/horizon.h"
+#include "feed/news/watchers.h"
+#include "feed/reading/ranks.h"
 #include "service/service.h"
 
 static const struct rpc_method feed_methods[] = {
     {.name = "Follow", .handler = follow},
     {.name = "Unfollow", .handler = unfollow},
+    {.name = "Mute", .handler = mute},
+    {.name = "Unmute", .handler = unmute},
+    {.name = "Block", .handler = block},
+    {.name = "Unblock", .handler = unblock},
     {.name = "BatchFollow", .handler = batch_follow},
     {.name = "GetUser", .handler = get_user},
+    {.name = "ListFollowers", .handler = list_followers},
+    {.name = "ListFollowing", .handler = list_following},
+    {.name = "ListMuted", .handler = list_muted},
+    {.name = "ListBlocked", .handler = list_blocked},
     {.name = "Publish", .handler = publish},
+    {.name = "BatchPublish", .handler = batch_publish},
+    {.name = "GetPosts", .handler = get_posts},
+    {.name = "EditPost", .handler = edit_post},
+    {.name = "DeletePost", .handler = delete_post},
     {.name = "GetFeed", .handler = get_feed},
+    {.name = "ListUserPosts", .handler = list_user_posts},
+    {.name = "PollFeed", .handler = poll_feed},
+    {.name = "WatchFeed", .handler = watch_feed, .streams = true},
+    {.name = "GetFollowingRanking", .handler = get_following_ranking},
     {.name = "GetDeliveryStatus", .handler = get_delivery_status},
+    {.name = "EraseUser", .handler = erase_user},
     {0},
 };
 
@@ -34,10 +53,12 @@ static const struct error *start(const struct service *service, void *context) {
     }
     feed->redis = service->redis;
     feed->ranking = ranks_connect(arena, settings->ranking);
-    feed->registry = registry_new(arena, feed->redis);
-    feed->post_cache = post_cache_new(arena, (size_t)settings->post_cache_mb << 20);
+    feed->copies = copies_new(arena, (size_t)settings->post_cache_mb << 20);
+    feed->watchers = watchers_new(arena);
+    feed->bulletin = bulletin_follow(arena, feed);
+    feed->horizon = horizon_follow(arena, feed->redis);
     feed->deliveries = job_runner_start(arena, feed->background_redis, &delivery_job, feed);
-    job_runner_start(arena, feed->background_redis, &mirror_job, feed);
+    feed->chores = job_runner_start(arena, feed->background_redis, &chore_job, feed);
     rpc_server_add(service->server,
                    (struct rpc_service){.descriptor = &rankfeed__v1__feed_service__descriptor,
                                         .methods = feed_methods,
@@ -56,7 +77,7 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
          .number = &feed->inbox_size, .min = 1, .max = 10000},
         {"inactive-after", "DURATION", "30d", "An inbox that is not read for this long is dropped",
          .duration_ms = &feed->inactive_after_ms, .min = SECOND_MS, .max = 3650 * DAY_MS},
-        {"post-cache-mb", "MIB", "64", "Memory for copies of posts",
+        {"post-cache-mb", "MIB", "256", "Memory for copies of posts, and of authors' newest",
          .number = &settings.post_cache_mb, .max = 1 << 20},
         {0},
     };

@@ -6,10 +6,12 @@
 enum {
     STAMP_SIZE = 7,
     REF_SIZE = STAMP_SIZE + AUTHOR_SIZE,
+    STAMPS_PER_US = 2,
 };
 
 struct ref {
-    uint64_t stamp; /* Microseconds since 1970, and rising for each author. */
+    /* Twice the microseconds since 1970, and one more for an import. An author has each once. */
+    uint64_t stamp;
     uint64_t author;
 };
 
@@ -18,6 +20,14 @@ struct ref {
 
 static inline bool ref_newer(struct ref a, struct ref b) {
     return a.stamp != b.stamp ? a.stamp > b.stamp : a.author > b.author;
+}
+
+static inline bool ref_is_import(struct ref ref) {
+    return ref.stamp % STAMPS_PER_US == 1;
+}
+
+static inline int64_t ref_time_ms(struct ref ref) {
+    return (int64_t)(ref.stamp / STAMPS_PER_US / 1000);
 }
 
 /* The bytes compare as the references do. */
@@ -33,32 +43,8 @@ static inline struct ref ref_get(const char *in) {
 
 struct bytes ref_encode(struct arena *arena, struct ref ref);
 
-/* The newest `room` of the references offered that are older than `before`: newest first, and
- * each once. */
-struct selection {
-    struct ref before;
-    size_t room;
-    size_t count;
-    struct ref *refs;
-};
+/* A post's id: in hexadecimal, so that ids sort as the posts do. */
+char *ref_to_id(struct arena *arena, struct ref ref);
 
-/* Reorders `refs`. */
-void selection_offer(struct selection *selection, struct arena *arena, struct ref *refs,
-                     size_t count);
-
-/* Whether a reference older than this one could still get in. */
-static inline bool selection_wants_older(const struct selection *selection, struct ref ref) {
-    return selection->count < selection->room ||
-           ref_newer(ref, selection->refs[selection->count - 1]);
-}
-
-/* Author numbers in rising order. */
-struct author_set {
-    uint64_t *numbers;
-    size_t count;
-};
-
-void author_set_sort(struct author_set set);
-bool author_set_has(struct author_set set, uint64_t author);
-struct author_set author_set_without(struct arena *arena, struct author_set set,
-                                     struct author_set removed);
+/* For text that is no post's id, REF_BEFORE_ALL, which leads to no post. */
+struct ref ref_of_id(const char *id);

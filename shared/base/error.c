@@ -36,6 +36,13 @@ const struct error *error_copy(struct arena *arena, const struct error *error) {
     return copy;
 }
 
+const struct error *error_before_writing(struct arena *arena, const struct error *error) {
+    return error && error->reason == REASON_OUTCOME_UNKNOWN
+               ? error_new(arena, REASON_STORAGE_UNAVAILABLE,
+                           "Redis is unavailable: it stopped answering")
+               : error;
+}
+
 const char *error_reason_name(enum reason reason) {
     return reasons[reason].name;
 }

@@ -34,6 +34,7 @@ enum code {
     X(MEMBER_NOT_RANKED, CODE_NOT_FOUND)                                                           \
     X(GROUP_NOT_FOUND, CODE_NOT_FOUND)                                                             \
     X(PERIOD_NOT_KEPT, CODE_NOT_FOUND)                                                             \
+    X(POST_NOT_FOUND, CODE_NOT_FOUND)                                                              \
     X(SERVICE_NOT_FOUND, CODE_NOT_FOUND)                                                           \
     X(BOARD_EXISTS, CODE_ALREADY_EXISTS)                                                           \
     X(LIMIT_REACHED, CODE_RESOURCE_EXHAUSTED)                                                      \
@@ -46,6 +47,7 @@ enum code {
     X(PERIOD_NOT_FINAL, CODE_FAILED_PRECONDITION)                                                  \
     X(ROLLUP_NOT_WRITABLE, CODE_FAILED_PRECONDITION)                                               \
     X(ROLLUP_NEEDS_SOURCE, CODE_FAILED_PRECONDITION)                                               \
+    X(BLOCKED, CODE_FAILED_PRECONDITION)                                                           \
     X(VERSION_GONE, CODE_ABORTED)                                                                  \
     X(BUILD_SUPERSEDED, CODE_ABORTED)                                                              \
     X(OUTSIDE_EVENT, CODE_OUT_OF_RANGE)                                                            \
@@ -80,6 +82,9 @@ const struct error *error_copy(struct arena *arena, const struct error *error);
 
 /* For a call that has already written something: UNAVAILABLE would say that it had not. */
 const struct error *error_after_writing(struct arena *arena, const struct error *error);
+
+/* For a call that has written nothing that its caller could see, whatever became of a command. */
+const struct error *error_before_writing(struct arena *arena, const struct error *error);
 
 const char *error_reason_name(enum reason reason);
 

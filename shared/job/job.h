@@ -18,6 +18,7 @@ struct job {
     struct bytes id;
     uint64_t cursor; /* 0 before the first step. A step that leaves it 0 was the last. */
     bool is_repeat;  /* The step may have been begun before, and cut short. */
+    size_t weight;   /* What a step costs, against the kind's `usual_weight`. 0: that. */
 };
 
 struct job_kind {
@@ -27,7 +28,13 @@ struct job_kind {
     size_t shards;
     struct bytes (*shard_tag)(struct arena *arena, size_t shard);
 
-    const struct error *(*step)(void *context, struct arena *arena, struct job *job);
+    /* Takes a step of each job. If it fails, all of them are tried again. */
+    const struct error *(*step)(void *context, struct arena *arena, struct job *jobs, size_t count);
+
+    size_t steps_at_once;
+    /* The jobs that are waiting go into one step until they weigh this much. 0: one at a time. */
+    size_t step_weight;
+    size_t usual_weight;
 };
 
 struct job_keys {
@@ -37,18 +44,15 @@ struct job_keys {
 
 struct job_keys job_keys(struct arena *arena, const struct job_kind *kind, size_t shard);
 
-struct job_runner;
+/* For a job that its creator has done without a runner. */
+struct redis_command *job_finish(struct redis *redis, struct arena *arena,
+                                 const struct job_kind *kind, struct job job);
 
-/* Works in the background until `arena` is freed. Jobs take turns, a step each. */
-struct job_runner *job_runner_start(struct arena *arena, struct redis *redis,
-                                    const struct job_kind *kind, void *context);
-
-/* Begins on a job that this replica has just recorded. */
-void job_runner_add(struct job_runner *runner, struct job job);
-
+/* Times are by the clock of each shard's node. */
 struct job_backlog {
     int64_t count;
     int64_t oldest_age_ms;
+    int64_t done_before_us; /* Every job that was recorded before this is finished. */
 };
 
 /* Across all replicas. */

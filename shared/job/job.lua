@@ -1,4 +1,4 @@
--- For the scripts that record and finish jobs. See job.h.
+-- For the scripts that record and lease jobs. See job.h.
 local job = { LEASE_US = 3000000 }
 
 function job.add(jobs, id, now)
@@ -7,9 +7,4 @@ end
 
 function job.hold(leases, id, now, cursor, holder)
   redis.call('HSET', leases, id, struct.pack('>I8c8c8', now + job.LEASE_US, cursor, holder))
-end
-
-function job.remove(jobs, leases, id)
-  redis.call('ZREM', jobs, id)
-  redis.call('HDEL', leases, id)
 end

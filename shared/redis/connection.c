@@ -79,6 +79,7 @@ static void drop(struct redis *redis, const char *cause) {
     LOG(LOG_WARNING, "lost Redis", "redis", redis->target.name, "cause", cause);
     fail_commands(redis, cause);
     disconnect(redis);
+    redis->era++;
     latch_pulse(&redis->dropped);
 }
 
@@ -266,6 +267,10 @@ const struct error *redis_open(struct arena *arena, const struct redis_options *
 
 bool redis_connected(const struct redis *redis) {
     return redis->socket >= 0;
+}
+
+uint64_t redis_era(const struct redis *redis) {
+    return redis->era;
 }
 
 const struct error *redis_await_room(struct redis *redis, size_t commands) {

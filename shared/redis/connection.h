@@ -27,6 +27,7 @@ struct redis {
     struct target target;
     struct group dialer;
     struct latch dropped;
+    uint64_t era;
 
     int socket; /* -1 while there is no connection. */
     struct event *readable;

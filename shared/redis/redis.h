@@ -53,6 +53,9 @@ const struct error *redis_open(struct arena *arena, const struct redis_options *
 
 bool redis_connected(const struct redis *redis);
 
+/* Rises whenever the connection is lost. The next one may find Redis as it was some time ago. */
+uint64_t redis_era(const struct redis *redis);
+
 /* Call it before sending many commands at once. It makes large calls take turns, which bounds
  * their memory, and the queue in front of small ones. */
 const struct error *redis_await_room(struct redis *redis, size_t commands);

@@ -6,11 +6,14 @@
 
 #include <grpc/byte_buffer.h>
 
+const struct error error_call_gone = {CODE_CANCELLED, REASON_CANCELLED,
+                                      "the call was cancelled or its deadline passed"};
+
 struct call *call_new(const struct route *route) {
     struct call *call = g_new0(struct call, 1);
     call->route = route;
     call->references = 1;
-    call->unwatched_link.data = call;
+    call->link.data = call;
     return call;
 }
 
@@ -33,16 +36,17 @@ void call_release(void *context) {
 
 static void stop_waiting_for_watch(struct call *call) {
     if (call->unwatched) {
-        g_queue_unlink(g_steal_pointer(&call->unwatched), &call->unwatched_link);
+        g_queue_unlink(g_steal_pointer(&call->unwatched), &call->link);
     }
 }
 
 static void on_closed(void *context) {
-    static const struct error gone = {CODE_CANCELLED, REASON_CANCELLED,
-                                      "the call was cancelled or its deadline passed"};
     struct call *call = context;
+    call->gone = true;
     if (call->fiber) {
-        fiber_cancel(call->fiber, &gone);
+        fiber_cancel(call->fiber, &error_call_gone);
+    } else if (call->resting) {
+        stream_end_rest(call, &error_call_gone);
     }
     call_release(call);
 }
@@ -61,7 +65,7 @@ void call_watch(struct call *call) {
 }
 
 /* Headers go with the first message, because earlier ones would stop the client's retries. */
-static size_t message_ops(struct call *call, grpc_byte_buffer *message, grpc_op *ops) {
+size_t call_message_ops(struct call *call, grpc_byte_buffer *message, grpc_op *ops) {
     size_t count = 0;
     if (!call->headers_sent) {
         call->headers_sent = true;
@@ -91,7 +95,7 @@ static void answer(struct call *call, const struct error *error) {
     }
 
     grpc_op ops[4];
-    size_t count = message_ops(call, call->response, ops);
+    size_t count = call_message_ops(call, call->response, ops);
     ops[count++] = status;
     if (!call->watched) {
         ops[count++] = close_op(call);
@@ -100,7 +104,7 @@ static void answer(struct call *call, const struct error *error) {
     queue_start_batch(call->grpc, ops, count, &call->finished);
 }
 
-static void finish(struct call *call, const struct error *error) {
+void call_finish(struct call *call, const struct error *error) {
     if (!call->answered) {
         answer(call, error);
     }
@@ -109,8 +113,8 @@ static void finish(struct call *call, const struct error *error) {
     call_release(call);
 }
 
-static const struct error *unpack_request(struct call *call, struct arena *arena,
-                                          const void **request) {
+const struct error *call_unpack_request(struct call *call, struct arena *arena,
+                                        const void **request) {
     const ProtobufCMessageDescriptor *type = call->route->descriptor->input;
     if (grpc_byte_buffer_length(call->request) > LIMIT_REQUEST_BYTES) {
         return error_new(arena, REASON_LIMIT_REACHED, "the request is larger than 4 MiB");
@@ -134,25 +138,24 @@ static const struct error *prepare_unary(struct call *call) {
         return error_new(arena, REASON_INVALID_ARGUMENT, "the call has no request message");
     }
     call->public.response = message_new(arena, call->route->descriptor->output);
-    return unpack_request(call, arena, &call->public.request);
+    return call_unpack_request(call, arena, &call->public.request);
+}
+
+void call_open(struct call *call) {
+    call->public = (struct rpc_call){.arena = arena_new(), .context = call->route->context};
 }
 
 void call_serve(void *context) {
     struct call *call = context;
-    call->public = (struct rpc_call){.arena = arena_new(), .context = call->route->context};
+    call_open(call);
     call->fiber = fiber_current();
-    const struct error *error = NULL;
-    if (call->route->method->streams) {
-        call_watch(call);
-    } else {
-        error = prepare_unary(call);
-    }
-    finish(call, error ? error : call->route->method->handler(&call->public));
+    const struct error *error = prepare_unary(call);
+    call_finish(call, error ? error : call->route->method->handler(&call->public));
 }
 
 void call_refuse(struct call *call, const struct error *error) {
-    call->public.arena = arena_new();
-    finish(call, error);
+    call_open(call);
+    call_finish(call, error);
 }
 
 void call_abort(void *context) {
@@ -161,24 +164,4 @@ void call_abort(void *context) {
     struct call *call = context;
     answer(call, &cut_off);
     fiber_cancel(call->fiber, &cut_off);
-}
-
-const struct error *rpc_stream_read(struct rpc_call *public, struct arena *arena,
-                                    const void **request) {
-    struct call *call = (struct call *)public;
-    grpc_op receive = {.op = GRPC_OP_RECV_MESSAGE,
-                       .data.recv_message.recv_message = &call->request};
-    *request = NULL;
-    const struct error *error = queue_run_batch(arena, call->grpc, &receive, 1);
-    return error || !call->request ? error : unpack_request(call, arena, request);
-}
-
-const struct error *rpc_stream_write(struct rpc_call *public, const ProtobufCMessage *response) {
-    struct call *call = (struct call *)public;
-    grpc_byte_buffer *message = payload_pack(response);
-    grpc_op ops[2];
-    size_t count = message_ops(call, message, ops);
-    const struct error *error = queue_run_batch(public->arena, call->grpc, ops, count);
-    grpc_byte_buffer_destroy(message);
-    return error;
 }

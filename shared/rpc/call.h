@@ -5,9 +5,15 @@
 #include "rpc/queue.h"
 #include "rpc/server.h"
 
+struct streams {
+    struct group running;
+    GQueue resting;
+};
+
 /* A method as the server offers it. Without a handler, it stands for every unknown method. */
 struct route {
     struct rpc_server *server;
+    struct streams *streams;
     const struct rpc_method *method;
     const ProtobufCMethodDescriptor *descriptor;
     void *context;
@@ -29,10 +35,17 @@ struct call {
 
     /* Until the call is watched for cancellation, it waits in this queue. */
     GQueue *unwatched;
-    GList unwatched_link;
+    GList link; /* A stream is always watched, and uses it to rest. */
     bool watched;
     struct completion closed;
     int cancelled;
+    bool gone;
+
+    rpc_handler *resume;
+    grpc_byte_buffer *posted;
+    struct completion posting;
+    bool resting;
+    bool woken;
 
     bool headers_sent;
     bool answered;
@@ -45,8 +58,18 @@ struct call {
 struct call *call_new(const struct route *route);
 void call_release(void *call);
 
-/* A fiber's body: runs the handler, sends its result and releases the call. */
+extern const struct error error_call_gone;
+
+/* Fibers' bodies: they run the handler, send its result and release the call. */
 void call_serve(void *call);
+void stream_serve(void *call);
+
+/* Their parts. */
+void call_open(struct call *call);
+const struct error *call_unpack_request(struct call *call, struct arena *arena,
+                                        const void **request);
+size_t call_message_ops(struct call *call, grpc_byte_buffer *message, grpc_op *ops);
+void call_finish(struct call *call, const struct error *error);
 
 /* Sends the error without running the handler, and releases the call. */
 void call_refuse(struct call *call, const struct error *error);
@@ -57,3 +80,11 @@ void call_abort(void *call);
 /* Has gRPC report when the caller goes away or the deadline passes. That costs a batch, which
  * most calls are too quick to need. */
 void call_watch(struct call *call);
+
+void stream_end_rest(struct call *call, const struct error *error);
+
+static inline size_t streams_count(const struct streams *streams) {
+    return group_size(&streams->running) + streams->resting.length;
+}
+
+void streams_stop(struct streams *streams);

@@ -69,6 +69,7 @@ struct rpc_client *rpc_client_new(struct arena *arena, const char *address,
 }
 
 struct exchange {
+    const ProtobufCMethodDescriptor *method;
     grpc_call *call;
     grpc_byte_buffer *request;
     grpc_byte_buffer *response;
@@ -78,24 +79,54 @@ struct exchange {
     grpc_slice message;
 };
 
-static const struct error *exchange_run(struct exchange *exchange, struct arena *arena) {
+/* A unary call is all of these in one batch. */
+enum stage {
+    STAGE_SEND = 0,
+    STAGE_RECEIVE = 4,
+    STAGE_STATUS = 5,
+    STAGE_END = 6,
+};
+
+static const struct error *exchange_run(struct exchange *exchange, struct arena *arena,
+                                        enum stage from, enum stage to) {
     const grpc_op ops[] = {
-        {.op = GRPC_OP_SEND_INITIAL_METADATA},
+        [STAGE_SEND] = {.op = GRPC_OP_SEND_INITIAL_METADATA},
         {.op = GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = exchange->request},
         {.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT},
         {.op = GRPC_OP_RECV_INITIAL_METADATA,
          .data.recv_initial_metadata.recv_initial_metadata = &exchange->headers},
-        {.op = GRPC_OP_RECV_MESSAGE, .data.recv_message.recv_message = &exchange->response},
-        {.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
-         .data.recv_status_on_client = {.trailing_metadata = &exchange->trailers,
-                                        .status = &exchange->code,
-                                        .status_details = &exchange->message}},
+        [STAGE_RECEIVE] = {.op = GRPC_OP_RECV_MESSAGE,
+                           .data.recv_message.recv_message = &exchange->response},
+        [STAGE_STATUS] = {.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
+                          .data.recv_status_on_client = {.trailing_metadata = &exchange->trailers,
+                                                         .status = &exchange->code,
+                                                         .status_details = &exchange->message}},
     };
-    const struct error *error = queue_run_batch(arena, exchange->call, ops, G_N_ELEMENTS(ops));
+    const struct error *error = queue_run_batch(arena, exchange->call, ops + from, to - from);
     if (error || exchange->code == GRPC_STATUS_OK) {
         return error;
     }
     return payload_read_error(arena, exchange->code, exchange->message, &exchange->trailers);
+}
+
+static struct exchange exchange_open(struct rpc_client *client, const ProtobufCMessage *request,
+                                     gpr_timespec deadline) {
+    const struct method *method = g_hash_table_lookup(client->methods, request->descriptor);
+    g_assert(method);
+    return (struct exchange){
+        .method = method->descriptor,
+        .call = grpc_channel_create_registered_call(client->channel, NULL, 0, queue_get(),
+                                                    method->registration, deadline, NULL),
+        .request = payload_pack(request),
+    };
+}
+
+/* NULL if there is none, or it is not valid. */
+static void *exchange_take_response(struct exchange *exchange, struct arena *arena) {
+    return exchange->response
+               ? message_unpack(arena, exchange->method->output,
+                                payload_take(arena, g_steal_pointer(&exchange->response)))
+               : NULL;
 }
 
 static void exchange_free(struct exchange *exchange) {
@@ -107,41 +138,57 @@ static void exchange_free(struct exchange *exchange) {
     grpc_call_unref(exchange->call);
 }
 
+static const struct error *invalid_response(const struct rpc_client *client, struct arena *arena) {
+    return error_new(arena, REASON_INTERNAL, "%s sent no valid response", client->address);
+}
+
 /* The transport's own message does not say whom it was calling. */
-static const struct error *name_peer(struct arena *arena, const struct error *error,
-                                     const char *address, const char *method) {
+static const struct error *name_peer(const struct rpc_client *client, struct arena *arena,
+                                     const struct exchange *exchange, const struct error *error) {
+    if (!error ||
+        (error->reason != REASON_PEER_UNAVAILABLE && error->reason != REASON_DEADLINE_EXCEEDED)) {
+        return error;
+    }
     struct error *named = ARENA_NEW(arena, struct error, 1);
     *named = *error;
-    named->message = arena_printf(arena, "%s at %s: %s", method, address, error->message);
+    named->message = arena_printf(arena, "%s at %s: %s", exchange->method->name, client->address,
+                                  error->message);
     return named;
 }
 
 const struct error *rpc_invoke(struct rpc_client *client, struct arena *arena,
                                const ProtobufCMessage *request, int64_t timeout_ms,
                                void *response) {
-    const struct method *method = g_hash_table_lookup(client->methods, request->descriptor);
-    g_assert(method);
     gpr_timespec deadline =
         gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_millis(timeout_ms, GPR_TIMESPAN));
-    struct exchange exchange = {
-        .call = grpc_channel_create_registered_call(client->channel, NULL, 0, queue_get(),
-                                                    method->registration, deadline, NULL),
-        .request = payload_pack(request),
-    };
-    const struct error *error = exchange_run(&exchange, arena);
-    void *unpacked = NULL;
-    if (!error && exchange.response) {
-        unpacked = message_unpack(arena, method->descriptor->output,
-                                  payload_take(arena, g_steal_pointer(&exchange.response)));
-    }
+    struct exchange exchange = exchange_open(client, request, deadline);
+    const struct error *error = exchange_run(&exchange, arena, STAGE_SEND, STAGE_END);
+    void *unpacked = error ? NULL : exchange_take_response(&exchange, arena);
     exchange_free(&exchange);
     memcpy(response, &unpacked, sizeof unpacked);
-    if (!error && !unpacked) {
-        error = error_new(arena, REASON_INTERNAL, "%s sent no valid response", client->address);
+    return error || unpacked ? name_peer(client, arena, &exchange, error)
+                             : invalid_response(client, arena);
+}
+
+const struct error *rpc_listen(struct rpc_client *client, struct arena *arena,
+                               const ProtobufCMessage *request, rpc_listener *listener,
+                               void *context) {
+    struct exchange exchange = exchange_open(client, request, gpr_inf_future(GPR_CLOCK_MONOTONIC));
+    /* If a batch fails, there is no response, and the status says why. */
+    exchange_run(&exchange, arena, STAGE_SEND, STAGE_STATUS);
+    const struct error *error = NULL;
+    bool wanted = true;
+    while (wanted && exchange.response) {
+        struct arena *scratch = arena_new();
+        const void *response = exchange_take_response(&exchange, scratch);
+        error = response ? NULL : invalid_response(client, arena);
+        wanted = response && listener(context, response);
+        arena_free(scratch);
+        if (wanted) {
+            exchange_run(&exchange, arena, STAGE_RECEIVE, STAGE_STATUS);
+        }
     }
-    if (error &&
-        (error->reason == REASON_PEER_UNAVAILABLE || error->reason == REASON_DEADLINE_EXCEEDED)) {
-        return name_peer(arena, error, client->address, method->descriptor->name);
-    }
-    return error;
+    error = wanted ? exchange_run(&exchange, arena, STAGE_STATUS, STAGE_END) : error;
+    exchange_free(&exchange);
+    return name_peer(client, arena, &exchange, error);
 }

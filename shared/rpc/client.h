@@ -1,4 +1,4 @@
-/* Unary calls from a fiber, to any method of the services that a client is made with. */
+/* Calls from a fiber, to any method of the services that a client is made with. */
 #pragma once
 
 #include "rpc/message.h"
@@ -13,3 +13,11 @@ struct rpc_client *rpc_client_new(struct arena *arena, const char *address,
  * pointer to the method's response type, which then points into `arena`. */
 const struct error *rpc_invoke(struct rpc_client *client, struct arena *arena,
                                const ProtobufCMessage *request, int64_t timeout_ms, void *response);
+
+/* Gets a message that is good until it returns. False ends the call. */
+typedef bool rpc_listener(void *context, const void *response);
+
+/* Calls a method that streams its responses, with no deadline. */
+const struct error *rpc_listen(struct rpc_client *client, struct arena *arena,
+                               const ProtobufCMessage *request, rpc_listener *listener,
+                               void *context);

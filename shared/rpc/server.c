@@ -26,7 +26,7 @@ struct rpc_server {
     bool stopping;
 
     struct group calls;
-    struct group streams;
+    struct streams streams;
     GQueue unwatched;
     struct event *watch_timer;
 };
@@ -50,6 +50,7 @@ static void watch_slow_calls(evutil_socket_t unused G_GNUC_UNUSED, short what G_
 static struct route *add_route(struct rpc_server *server, const struct rpc_method *method) {
     struct route *route = ARENA_NEW(server->arena, struct route, 1);
     route->server = server;
+    route->streams = &server->streams;
     route->method = method;
     g_ptr_array_add(server->routes, route);
     return route;
@@ -98,6 +99,13 @@ const char *const *rpc_server_service_names(const struct rpc_server *server) {
     return (const char *const *)server->service_names->data;
 }
 
+/* Streams are counted apart, so that callers who do not read keep nobody else out. */
+static bool is_full(const struct rpc_server *server, const struct rpc_method *method) {
+    return method->streams ? group_size(&server->streams.running) >= LIMIT_CALLS_IN_FLIGHT ||
+                                 streams_count(&server->streams) >= LIMIT_STREAMS
+                           : group_size(&server->calls) >= LIMIT_CALLS_IN_FLIGHT;
+}
+
 static void dispatch(struct rpc_server *server, struct call *call) {
     static const struct error unknown = {CODE_UNIMPLEMENTED, REASON_UNKNOWN_METHOD,
                                          "this server has no such method"};
@@ -107,14 +115,14 @@ static void dispatch(struct rpc_server *server, struct call *call) {
         call_refuse(call, &unknown);
     } else if (server->stopping) {
         call_refuse(call, &error_shutting_down);
-    } else if (group_size(&server->calls) + group_size(&server->streams) >= LIMIT_CALLS_IN_FLIGHT) {
+    } else if (is_full(server, call->route->method)) {
         call_refuse(call, &overloaded);
     } else if (call->route->method->streams) {
-        group_spawn(&server->streams, call_serve, call);
+        group_spawn(&server->streams.running, stream_serve, call);
     } else {
         group_spawn(&server->calls, call_serve, call);
         call->unwatched = &server->unwatched;
-        g_queue_push_tail_link(call->unwatched, &call->unwatched_link);
+        g_queue_push_tail_link(call->unwatched, &call->link);
         if (!evtimer_pending(server->watch_timer, NULL)) {
             evtimer_add(server->watch_timer, &(struct timeval){.tv_usec = WATCH_AFTER_US});
         }
@@ -198,7 +206,7 @@ void rpc_server_stop(struct rpc_server *server, int64_t grace_ms) {
     /* In a fiber of its own, since a signal has usually cancelled this one. */
     struct group timer = {0};
     group_spawn(&timer, cut_off_stragglers, &drain);
-    group_stop(&server->streams);
+    streams_stop(&server->streams);
     group_wait_out(&timer);
     latch_wait_out(&drain.closed);
     group_wait_out(&server->calls);

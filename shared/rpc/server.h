@@ -5,15 +5,17 @@
 #include "rpc/message.h"
 
 struct rpc_call {
-    struct arena *arena; /* Freed when the handler returns. */
-    void *context;       /* The service's. */
+    struct arena *arena; /* Freed when the call ends. */
+    void *context;       /* The service's, unless the handler has put its own here. */
     const void *request; /* NULL in a stream. */
     void *response;      /* Starts with every field unset. NULL in a stream. */
 };
 
+typedef const struct error *rpc_handler(struct rpc_call *call);
+
 struct rpc_method {
     const char *name; /* NULL ends a table. */
-    const struct error *(*handler)(struct rpc_call *call);
+    rpc_handler *handler;
     bool streams; /* In either direction: the handler uses rpc_stream_read and rpc_stream_write. */
 };
 
@@ -46,3 +48,13 @@ void rpc_server_stop(struct rpc_server *server, int64_t grace_ms);
 const struct error *rpc_stream_read(struct rpc_call *call, struct arena *arena,
                                     const void **request);
 const struct error *rpc_stream_write(struct rpc_call *call, const ProtobufCMessage *response);
+
+/* If the handler now returns NULL, the stream stays open without a fiber, until it is woken to run
+ * `resume`, or its caller goes away. */
+void rpc_stream_rest(struct rpc_call *call, rpc_handler *resume);
+
+/* Like rpc_stream_write, but it does not wait: the stream is woken once it may write again. */
+void rpc_stream_post(struct rpc_call *call, const ProtobufCMessage *response);
+
+/* If it is not resting, it will not rest after the handler that is running. */
+void rpc_stream_wake(struct rpc_call *call);

@@ -17,12 +17,16 @@ void mirror_clear(struct mirror *mirror) {
     g_free((char *)mirror->shelf.subject.board_id);
 }
 
+static bool is_same_base(const Base *a, const Base *b) {
+    return a->id == b->id && a->revision == b->revision;
+}
+
 void mirror_expect(struct mirror *mirror, const Base *base) {
-    if (mirror->upcoming && mirror->upcoming->base.id == base->id) {
+    if (mirror->upcoming && is_same_base(&mirror->upcoming->base, base)) {
         return;
     }
     g_clear_pointer(&mirror->upcoming, cache_release);
-    if (base->id != 0 && base->id != mirror->blocks->base.id) {
+    if (base->id != 0 && !is_same_base(base, &mirror->blocks->base)) {
         mirror->upcoming = cache_open(mirror->cache, base);
         warm_start(mirror->cache, mirror->upcoming, mirror->blocks);
     }
@@ -37,8 +41,7 @@ static void switch_base(struct mirror *mirror, const Base *base) {
 
 const struct error *mirror_load(struct mirror *mirror, struct arena *arena,
                                 const Manifest *manifest) {
-    bool same_base = manifest->base.id == mirror->manifest.base.id &&
-                     manifest->base.revision == mirror->manifest.base.revision;
+    bool same_base = is_same_base(&manifest->base, &mirror->manifest.base);
     struct chain *chain = NULL;
     const struct error *error = chain_load(mirror->cache, mirror->shelf, arena, manifest,
                                            same_base ? mirror->chain : NULL, &chain);

@@ -88,10 +88,10 @@ def refused(code, mentions="", reason=None):
 class Client:
     """client.GetAround(board_id=...) calls that method."""
 
-    def __init__(self, address):
+    def __init__(self, address, *more_options):
         self.address = address
         options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
-        self.channel = grpc.insecure_channel(address, options)
+        self.channel = grpc.insecure_channel(address, [*options, *more_options])
 
     def stub(self, name, kind="unary_unary"):
         """Takes the request as bytes."""

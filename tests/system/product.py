@@ -166,16 +166,32 @@ def bodies(page):
 
 
 def whole_feed(feed, user, page_size=200):
-    """Also checks that every page but the last is full."""
-    page = feed.GetFeed(user_id=user, page_size=page_size)
-    found = bodies(page)
-    while page.next_page_token:
-        assert len(page.items) == page_size
-        page = feed.GetFeed(user_id=user, page_size=page_size, page_token=page.next_page_token)
-        assert page.items
-        found += bodies(page)
-    return found
+    items = listed(feed.GetFeed, "items", page_size, user_id=user)
+    return [item.post.body.decode() for item in items]
 
 
 def newest_first(*posted):
     return [str(body) for group in posted for body in group][::-1]
+
+
+def give_fans(feed, author, count=3):
+    fans = [unique("fan") for _ in range(count)]
+    follow_all(feed, [(fan, author) for fan in fans])
+    return fans
+
+
+def start_reading(feed, reader, *authors):
+    follow_all(feed, [(reader, author) for author in authors])
+    return whole_feed(feed, reader)
+
+
+def listed(method, field, page_size, **fields):
+    """Also checks that every page but the last is full, and that the last is not empty."""
+    page = method(page_size=page_size, **fields)
+    found = list(getattr(page, field))
+    while page.next_page_token:
+        assert page_size in (0, len(getattr(page, field)))
+        page = method(page_size=page_size, page_token=page.next_page_token, **fields)
+        assert getattr(page, field)
+        found += getattr(page, field)
+    return found

@@ -6,7 +6,7 @@ from harness import BUILD, ROOT
 
 def test_the_benchmark_runs_and_both_sides_answer_rightly():
     """Its figures mean nothing at this size, or under sanitizers."""
-    flags = ["--members", "2000", "--readers", "120", "--rounds", "1", "--scale", "0.005"]
+    flags = ["--members", "2000", "--users", "1000", "--rounds", "1", "--scale", "0.005"]
     command = [sys.executable, ROOT / "bench/run.py", BUILD / "bin", *flags]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
     assert done.returncode == 0, done.stderr
@@ -16,6 +16,8 @@ def test_the_benchmark_runs_and_both_sides_answer_rightly():
         "Rollup of",
         "EraseMember",
         "idle boards",
-        "GetFeed",
+        "under backlog",
+        "idle watchers",
+        "Pure push",
     ):
         assert any(line.startswith("| ") and row in line for line in done.stdout.splitlines())

@@ -132,7 +132,8 @@ def test_erasing_from_a_final_changes_only_its_blocks_and_keeps_every_page(store
     assert len(store.keys("*}chunk")) > 1
     positions = {0, 1, 510, 511, 512, 513, 999, 1000, 1001, 4999, *rng.sample(range(5000), 30)}
     erased = {before[position][1] for position in positions}
-    saved = own_board.page(start_position=512, page_size=1).next_page_token
+    saved = own_board.page(start_position=512, page_size=1)
+    export = next(own_board.export()).resume_token
     for id in erased:
         own_board.ranking.EraseMember(member_id=id)
     eventually(lambda: not traces(store, *(id[6:13] for id in erased)))
@@ -142,7 +143,12 @@ def test_erasing_from_a_final_changes_only_its_blocks_and_keeps_every_page(store
     eventually(lambda: not store.client.hget(key, "erasing"))
     assert read_base(store, store.client.hget(key, "manifest"))[1] == 5000 - len(erased)
     assert stored_bases(store) == bases and own_board.finalize() == final
-    assert rows(own_board.page(page_token=saved, page_size=9).entries)[-1][0] in range(518, 524)
+    for token, first in (saved.next_page_token, 512), (saved.previous_page_token, 502):
+        assert (
+            rows(own_board.page(page_token=token, page_size=9).entries)
+            == expected[first : first + 9]
+        )
+    assert rows(own_board.exported(resume_token=export)) == expected[1000:]
     for page_size in (1000, 512, 73):
         assert rows(own_board.everything(page_size)) == expected
     for position in positions - {0, 4999}:
@@ -154,7 +160,11 @@ def test_erasing_from_a_final_changes_only_its_blocks_and_keeps_every_page(store
             assert rows(own_board.page(page_token=token, page_size=1).entries) == [expected[at]]
     kept = [id for id in ids if id not in erased]
     assert not own_board.ranks(*kept).missing_member_ids
+    token = own_board.page(start_position=512, page_size=2).next_page_token
     own_board.amend(expected[2][1])
+    assert rows(own_board.page(page_token=token, page_size=1).entries) == [
+        (513, *expected[513][1:])
+    ]
     del expected[2]
     assert [row[1:] for row in rows(own_board.everything(512))] == [row[1:] for row in expected]
 

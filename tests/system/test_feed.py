@@ -4,20 +4,21 @@ import time
 
 import pytest
 from harness import Code, concurrently, eventually, refused
-from product import bodies, follow_all, ms_of, newest_first, post, rows, settle, unique, whole_feed
+from product import (
+    bodies,
+    follow_all,
+    give_fans,
+    ms_of,
+    newest_first,
+    post,
+    rows,
+    settle,
+    start_reading,
+    unique,
+    whole_feed,
+)
 
 PUSH, PULL = 1, 2
-
-
-def give_fans(feed, author, count=3):
-    fans = [unique("fan") for _ in range(count)]
-    follow_all(feed, [(fan, author) for fan in fans])
-    return fans
-
-
-def start_reading(feed, reader, *authors):
-    follow_all(feed, [(reader, author) for author in authors])
-    return whole_feed(feed, reader)
 
 
 def test_pages_run_past_the_inbox_and_tokens_keep_their_place(stack, feed, users):
@@ -180,19 +181,6 @@ def test_a_token_is_refused_for_another_reader(feed, users):
     token = feed.GetFeed(user_id=a, page_size=1).next_page_token
     with refused(Code.INVALID_ARGUMENT, "page_token", "INVALID_PAGE_TOKEN"):
         feed.GetFeed(user_id=reader, page_token=token)
-
-
-def test_an_author_number_that_is_taken_is_not_shared(lab, store):
-    feed = lab.feed(store)
-    feed.Follow(user_id="reader", target_id="a")
-    (key,) = store.keys("*author:*")
-    store.client.flushall()
-    store.client.hset(key, "id", "someone with the same hash")
-    start_reading(feed, "reader", "a")
-    post(feed, "a", 1)
-    settle(feed)
-    assert [item.post.author_id for item in feed.GetFeed(user_id="reader").items] == ["a"]
-    assert store.client.hlen(key) == 1
 
 
 def test_those_who_do_not_read_get_no_inbox(lab, store):

@@ -2,8 +2,10 @@
 
 import time
 
-from harness import concurrently, eventually
+import pytest
+from harness import Code, concurrently, eventually
 from product import Board, bodies, follow_all, post, settle, whole_feed
+from proxy import Proxy
 
 PUSH_COMMAND = b"\r\nRPUSHX\r\n"
 
@@ -48,8 +50,8 @@ def test_a_post_delivered_between_a_rebuilds_pull_and_its_save_is_kept(lab, stor
     feed.Follow(user_id="reader", target_id="a")
     first = post(feed, "a", 1)[0].post
     settle(feed)
-    # Only the save carries the first post's whole reference.
-    with proxy.holding(bytes.fromhex(first.id)):
+    # Only the save carries the first post's stamp, followed by its author's index.
+    with proxy.holding(bytes.fromhex(first.id)[:7] + b"\0\0"):
         reading = slow.start("GetFeed", user_id="reader")
         proxy.wait_until_caught()
         post(feed, "a", 2)
@@ -83,7 +85,7 @@ def test_a_small_delivery_does_not_wait_for_a_huge_one_which_survives_a_kill(lab
     assert concurrently(lambda fan: whole_feed(feed, fan), readers[:-1]) == [["huge"]] * 401
 
 
-def test_a_backlog_is_taken_over_at_once_and_not_done_twice(lab, store, proxy):
+def test_a_backlog_is_taken_over_at_once_and_coalesced(lab, store, proxy):
     feed, stalled = lab.feed(store), lab.feed(proxy, "--redis-timeout", "1m")
     feed.Follow(user_id="reader", target_id="a")
     assert whole_feed(feed, "reader") == []
@@ -93,31 +95,142 @@ def test_a_backlog_is_taken_over_at_once_and_not_done_twice(lab, store, proxy):
         concurrently(lambda n: post(stalled, "a", n), range(1000))
         eventually(lambda: feed.GetDeliveryStatus().pending_posts == 0, seconds=9)
     time.sleep(1)
-    # Only the steps that the stalled replica had begun are repeated.
-    assert 1000 <= store.calls("rpushx") - pushes <= 1032
+    # The posts went together, and the stalled replica repeated only the steps that it had begun.
+    assert 4 <= store.calls("rpushx") - pushes <= 30
     assert len(whole_feed(feed, "reader")) == 1000
 
 
-def test_a_follow_that_died_halfway_holds_and_heals(lab, store, proxy):
-    feed, doomed = lab.feed(store), lab.feed(proxy)
-    with proxy.holding(b"followers:"):
-        call = doomed.start("Follow", user_id="reader", target_id="a")
+def die_in(lab, proxy, pattern, method, **fields):
+    doomed = lab.feed(proxy)
+    with proxy.holding(pattern):
+        call = doomed.start(method, **fields)
         proxy.wait_until_caught()
         doomed.kill()
         proxy.cut()
     assert call.exception()
-    for count in (1, 2):
-        post(feed, "a", count)
-        assert len(whole_feed(feed, "reader")) == count
-    eventually(
-        lambda: feed.GetUser(user_id="a").follower_count == 1 and not store.keys("*mirrors*")
-    )
+
+
+def followers(feed, user):
+    ids = feed.ListFollowers(user_id=user).user_ids
+    return ids if len(ids) == feed.GetUser(user_id=user).follower_count else None
+
+
+@pytest.mark.parametrize("pattern", [b"followers:", b"inbox:reader"])
+def test_a_follow_that_died_halfway_heals(lab, store, proxy, pattern):
+    feed = lab.feed(store)
+    post(feed, "a", 1)
+    die_in(lab, proxy, pattern, "Follow", user_id="reader", target_id="a")
+    post(feed, "a", 2)
+    assert whole_feed(feed, "reader") == []
+    eventually(lambda: not store.keys("*chores*"))
+    assert followers(feed, "a") == ["reader"] and whole_feed(feed, "reader") == ["2", "1"]
     post(feed, "a", 3)
     settle(feed)
     assert whole_feed(feed, "reader") == ["3", "2", "1"]
 
 
-def test_a_late_mirror_does_not_undo_a_newer_change(lab, store, proxy):
+@pytest.mark.parametrize("method", ["Unfollow", "Block", "EraseUser"])
+def test_a_follows_end_that_died_halfway_heals(lab, store, proxy, method):
+    feed = lab.feed(store)
+    feed.Follow(user_id="reader", target_id="a")
+    fields = {"user_id": "reader"} | ({} if method == "EraseUser" else {"target_id": "a"})
+    die_in(lab, proxy, b"blockers:" if method == "Block" else b"followers:", method, **fields)
+    eventually(lambda: not store.keys("*chores*"))
+    assert followers(feed, "a") == [] and feed.GetUser(user_id="reader").following_count == 0
+
+
+def test_a_follow_with_an_earlier_seat_survives_the_end_of_a_later_one(lab, store, proxy):
+    second = Proxy(store)
+    feed, slow, slower = lab.feed(store), lab.feed(proxy), lab.feed(second)
+    pair = {"user_id": "reader", "target_id": "a"}
+    with second.holding(b"followers:"):
+        with proxy.holding(b"blocked:reader"):
+            following = slow.start("Follow", **pair)
+            proxy.wait_until_caught()
+            feed.Follow(**pair)
+            unfollowing = slower.start("Unfollow", **pair)
+            second.wait_until_caught()
+        following.result()
+    unfollowing.result()
+    assert followers(feed, "a") == ["reader"] and feed.GetUser(user_id="reader").following_count
+    second.close()
+
+
+def test_a_follow_that_is_finished_after_an_erasure_leaves_nothing(lab, store, proxy):
+    feed = lab.feed(store)
+    die_in(lab, proxy, b"inbox:reader", "Follow", user_id="reader", target_id="a")
+    feed.EraseUser(user_id="a")
+    eventually(lambda: not store.keys("*{f[0-9]*"))
+
+
+def test_copies_of_what_redis_has_lost_are_dropped(lab, store, proxy):
+    feed = lab.feed(proxy)
+    id = post(feed, "a", 1)[0].post.id
+    settle(feed)
+    assert feed.GetPosts(post_ids=[id]).posts
+    store.client.delete(*store.keys("*posts:*"))
+    proxy.cut()
+    eventually(lambda: "connected to Redis" in feed.log() and feed.is_serving())
+    assert feed.GetPosts(post_ids=[id]).missing_post_ids == [id]
+
+
+def test_a_block_that_is_finished_late_ends_no_later_follow(lab, store, proxy):
+    feed = lab.feed(store)
+    die_in(lab, proxy, b"blockers:", "Block", user_id="a", target_id="reader")
+    feed.Unblock(user_id="a", target_id="reader")
+    feed.Follow(user_id="reader", target_id="a")
+    eventually(lambda: not store.keys("*chores*"))
+    assert followers(feed, "a") == ["reader"]
+
+
+@pytest.mark.parametrize("pattern", [b"blocked:reader", b"followers:", b"inbox:reader"])
+def test_a_follow_does_not_get_past_a_block_that_overtakes_it(lab, store, proxy, pattern):
+    feed, slow = lab.feed(store), lab.feed(proxy)
+    post(feed, "a", 1)
+    with proxy.holding(pattern):
+        call = slow.start("Follow", user_id="reader", target_id="a")
+        proxy.wait_until_caught()
+        feed.Block(user_id="a", target_id="reader")
+    assert call.code() in (Code.OK, Code.FAILED_PRECONDITION)
+    assert followers(feed, "a") == whole_feed(feed, "reader") == []
+
+
+@pytest.mark.parametrize("method", ["Publish", "EditPost", "DeletePost", "EraseUser"])
+def test_news_that_died_with_its_replica_reaches_the_others(lab, store, proxy, method):
+    feed = lab.feed(store, threshold=1)
+    feed.Follow(user_id="reader", target_id="a")
+    follow_all(feed, [(f"fan{n}", "a") for n in range(2)])
+    id = post(feed, "a", 1)[0].post.id
+    assert whole_feed(feed, "reader") == ["1"]
+    fields, expected = {
+        "Publish": ({"author_id": "a", "body": b"2"}, ["2", "1"]),
+        "EditPost": ({"post_id": id, "body": b"2"}, ["2"]),
+        "DeletePost": ({"post_id": id}, []),
+        "EraseUser": ({"user_id": "a"}, []),
+    }[method]
+    die_in(lab, proxy, b"\r\n$5\r\n20000\r\n", method, **fields)
+    assert feed.GetDeliveryStatus().pending_posts == (method == "Publish")
+    if method in ("DeletePost", "EraseUser"):
+        getattr(feed, method)(**fields)
+    else:
+        eventually(lambda: not store.keys("*chores") and not store.keys("*deliveries"))
+    assert whole_feed(feed, "reader") == expected
+
+
+def test_a_replica_that_has_missed_news_forgets_its_copies(lab, store):
+    feed, behind = lab.feed(store), lab.feed(store)
+    id = post(feed, "a", 1)[0].post.id
+    settle(feed)
+    assert whole_feed(behind, "a") == ["1"]
+    with behind.frozen():
+        feed.EditPost(post_id=id, body=b"2")
+        post(feed, "b", "later")
+        settle(feed)
+        store.client.xtrim("rf:{feed}bulletin", 1, approximate=False)
+    assert whole_feed(behind, "a") == ["2"]
+
+
+def test_a_seat_that_is_taken_late_does_not_undo_an_unfollow(lab, store, proxy):
     feed, slow = lab.feed(store), lab.feed(proxy)
     with proxy.holding(b"followers:"):
         call = slow.start("Follow", user_id="reader", target_id="a")

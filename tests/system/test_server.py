@@ -113,11 +113,11 @@ def test_feed_writes_tell_a_lost_reply_from_a_write_that_never_left(lab, store, 
         feed.Publish(author_id="a", body=b"second", request_id="retry me")
     feed.Publish(author_id="a", body=b"second", request_id="retry me")
     follows = [{"user_id": "reader", "target_id": "a"}]
-    for lost, code in ((b"author:", Code.UNAVAILABLE), (b"following:", Code.UNKNOWN)):
+    for lost, code in ((b"author:", Code.UNAVAILABLE), (b"blocked:reader", Code.UNKNOWN)):
         assert whole_feed(feed, "reader") == []
         proxy.lose_reply_to(lost)
         assert feed.BatchFollow(follows=follows).results[0].code == code.value[0]
-    assert whole_feed(feed, "reader") == ["second", "first"]
+    eventually(lambda: whole_feed(feed, "reader") == ["second", "first"])
 
 
 def test_a_write_cut_off_by_shutdown_is_not_called_unavailable(lab, proxy):

@@ -1,4 +1,4 @@
-#include "feed/inbox.h"
+#include "feed/inbox/inbox.h"
 #include "suites.h"
 
 #include <glib.h>
@@ -29,7 +29,7 @@ static void receive(struct inbox *inbox, size_t size, struct bytes_list elements
 
 /* The stamps, which are digits, newest first. */
 static const char *stamps_of(const struct inbox *inbox) {
-    struct selection all = inbox_select(test_arena(), inbox, REF_AFTER_ALL, 9);
+    struct selection all = inbox_select_all(test_arena(), inbox, 8);
     char *stamps = ARENA_NEW(test_arena(), char, 10);
     for (size_t i = 0; i < all.count; i++) {
         stamps[i] = (char)('0' + all.refs[i].stamp);

@@ -27,4 +27,5 @@ extern const struct test delta_tests[];
 extern const struct test cadence_tests[];
 extern const struct test lanes_tests[];
 extern const struct test inbox_tests[];
+extern const struct test progress_tests[];
 extern const struct test decimal_tests[];

@@ -85,12 +85,7 @@ const struct error *herald_prepare(const struct edition *edition, struct arena *
         herald_note_write(edition);
         return NULL;
     }
-    const struct error *error = announce(edition, arena);
-    /* Whatever became of the marks, no score was sent. */
-    return error && error->reason == REASON_OUTCOME_UNKNOWN
-               ? error_new(arena, REASON_STORAGE_UNAVAILABLE,
-                           "Redis is unavailable: it stopped answering")
-               : error;
+    return error_before_writing(arena, announce(edition, arena));
 }
 
 const struct error *herald_hurry_rollups(const struct edition *edition, struct arena *arena) {

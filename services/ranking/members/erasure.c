@@ -1,7 +1,7 @@
 #include "ranking/members/erasure.h"
 
 #include "base/random.h"
-#include "job/job.h"
+#include "job/runner.h"
 #include "ranking/boards/catalog.h"
 #include "ranking/boards/herald.h"
 #include "ranking/boards/registry.h"
@@ -14,6 +14,7 @@
 
 enum {
     NONCE_SIZE = 8, /* A job's id is that, then the member. */
+    ERASURES_AT_ONCE = 32,
     BOARDS_AT_ONCE = 8,
     POLL_MS = 10,
 };
@@ -78,7 +79,8 @@ static const struct error *erase_from_board(void *context, struct arena *arena, 
     return error ? error : bans_set(board->store, arena, step->member, false);
 }
 
-static const struct error *take_step(void *context, struct arena *arena, struct job *job) {
+static const struct error *take_step(void *context, struct arena *arena, struct job *job,
+                                     size_t count G_GNUC_UNUSED) {
     struct step step = {context, bytes_after(job->id, NONCE_SIZE),
                         .rollups = job->cursor & SECOND_PASS, job->is_repeat};
     struct redis *redis = step.boards->redis;
@@ -99,7 +101,8 @@ static struct bytes shard_tag(struct arena *arena G_GNUC_UNUSED, size_t shard G_
     return BYTES("{boards}");
 }
 
-static const struct job_kind erasures = {"erasures", 1, shard_tag, take_step};
+static const struct job_kind erasures = {"erasures", 1, shard_tag, take_step,
+                                         .steps_at_once = ERASURES_AT_ONCE};
 
 void erasure_start(struct boards *boards, struct arena *arena) {
     boards->erasures = job_runner_start(arena, boards->redis, &erasures, boards);

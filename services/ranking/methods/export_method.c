@@ -28,11 +28,12 @@ static uint32_t hash_range(struct arena *arena, const Rankfeed__V1__ExportEntrie
 static const struct error *resume(struct export *export) {
     struct screen *screen = &export->read.screen;
     Manifest *manifest = &screen->snapshot.manifest;
-    const Exported *token = &export->read.token.exported;
+    const Place *token = &export->read.token.place;
     if (export->read.token.start != export->token.start) {
         return page_token_refusal(screen->arena);
     }
     export->token.key = export->read.token.key;
+    export->token.place = *token;
     if (token->version == manifest->version ||
         (token->version == 0 && screen->edition.board->store.live)) {
         return NULL;
@@ -93,9 +94,10 @@ static char *advance_token(struct export *export, const struct screen *screen,
     const Manifest *manifest = &screen->snapshot.manifest;
     struct row bound = row_successor(screen->arena, last);
     export->token.key = page_token_at(row_encode(screen->arena, &bound)).key;
-    export->token.has_exported = true;
-    export->token.exported =
-        (Exported){manifest->version, manifest->base.id, manifest->deltas, manifest->as_of_ms};
+    export->token.has_place = true;
+    export->token.place =
+        (Place){manifest->version, manifest->base.id, manifest->deltas, manifest->as_of_ms,
+                screen->answer.window.first + (int64_t)screen->answer.window.count};
     return read_write_token(&export->read, screen->arena, &export->token);
 }
 
@@ -111,6 +113,7 @@ static size_t page_size(const struct export *export) {
 static const struct error *send_page(struct export *export, struct arena *arena) {
     struct screen screen = export->read.screen;
     screen.arena = arena;
+    screen.bound_place = export->token.place;
     screen.question = (struct question){.position = export->position, .size = page_size(export)};
     bool began = row_decode(page_token_key(&export->token), &screen.question.bound);
     screen.question.anchor = began ? ANCHOR_BOUND : ANCHOR_POSITION;

@@ -39,6 +39,7 @@ static const struct error *follow_token(struct read *read,
         return page_token_refusal(read->screen.arena);
     }
     page->start = token->start;
+    read->screen.bound_place = token->place;
     question->anchor = token->backward ? ANCHOR_BEFORE_BOUND : ANCHOR_BOUND;
     return NULL;
 }
@@ -71,6 +72,10 @@ static char *token_at(const struct read *read, const struct page *page, struct r
     token.backward = backward;
     token.named_members = page->named_members;
     token.start = page->start;
+    token.has_place = screen_is_final(screen) && !read->group;
+    token.place.version = screen->snapshot.manifest.version;
+    token.place.position =
+        screen->answer.window.first + (backward ? 0 : (int64_t)screen->answer.window.count);
     return read_write_token(read, screen->arena, &token);
 }
 

@@ -119,13 +119,27 @@ static const struct error *find_in_final(struct screen *screen) {
     return error;
 }
 
+/* Erasing moves a row among those that differ from it only by id, but changes no position. */
+static void anchor_by_position(struct screen *screen) {
+    struct question *question = &screen->question;
+    int64_t position = screen->bound_place.position;
+    if (question_has_bound(question) &&
+        screen->bound_place.version == screen->snapshot.manifest.version) {
+        struct window window = question_window(question, screen->snapshot.list->total, position);
+        question->anchor = ANCHOR_POSITION;
+        question->position = window.first;
+        question->size = window.count;
+    }
+}
+
 static const struct error *ask_snapshot(struct screen *screen) {
     struct question *question = &screen->question;
     const struct list *list = screen->snapshot.list;
     enum ties ties = screen->edition.board->store.ties;
     const struct error *error = NULL;
-    if (question->named_count > 0 && screen_is_final(screen)) {
-        error = find_in_final(screen);
+    if (screen_is_final(screen)) {
+        anchor_by_position(screen);
+        error = question->named_count > 0 ? find_in_final(screen) : NULL;
     } else if (question->named_count > 0) {
         error = screen->rows_given ? NULL
                                    : edition_get(&screen->edition, screen->arena, question->named,

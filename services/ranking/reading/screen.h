@@ -11,6 +11,7 @@ struct screen {
 
     struct question question; /* Its named members are there once each, in the order first named. */
     bool rows_given;          /* The caller has their live rows. */
+    Place bound_place;        /* Where the question's bound was, by its token. */
     struct answer answer;
 
     bool opened;

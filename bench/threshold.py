@@ -1,0 +1,51 @@
+"""What the follower threshold does to the cost of writing and of reading, and to the lag."""
+
+import random
+
+import graphs
+from graphs import calls_by, name, start_feed
+from measure import Bench, run
+from plot import Panel, draw
+
+USERS_SHARE = 5
+
+
+def time_threshold(bench: Bench, users: int) -> None:
+    graph = graphs.generate_graph(bench, max(users // USERS_SHARE, 1000))
+    everyone = [name(user) for user in range(len(graph.followers))]
+    authors = everyone[: graph.pull_authors(1)]
+    readers = [name(reader) for reader in graph.readers()]
+    thresholds = [10**power for power in range(len(str(graph.followers[0])) + 1)]
+    largest_pushed = [name(graph.pull_authors(t) if t > 1 else 0) for t in thresholds]
+    rng, figures = random.Random(bench.next_seed()), []
+    with bench.lab.rankfeed() as side:
+        start_feed(side)
+        graphs.import_follows(bench, [side], (("probe", author) for author in largest_pushed))
+        graphs.import_follows(bench, [side], graph.edges())
+        run(side, calls_by(bench, "any-feed", everyone), 0)
+        # Falling, because an author who has been pulled once is pulled from then on.
+        for threshold, author in reversed(list(zip(thresholds, largest_pushed))):
+            # The probe is one more follower.
+            flag = f"--fanout-threshold={threshold + (threshold > 1)}"
+            start_feed(side, flag)
+            write = run(side, calls_by(bench, "publish", rng.sample(authors, len(authors))), 0)
+            lag = run(side, calls_by(bench, "visible-post", [author] * 11, "--in-flight", "1"), 0)
+            reads = []
+            for flags in ([], ["--post-cache-mb=0"]):
+                start_feed(side, flag, *flags)
+                run(side, calls_by(bench, "feed", readers), 0)
+                reads.append(run(side, calls_by(bench, "feed", readers * 5), 0).total_us)
+            figures.insert(0, (write.total_us, *reads, lag.p50_ms))
+
+    labels = ["Pure pull", *(f"{t:,}" for t in thresholds[1:-1]), "Pure push"]
+    heading = ["Threshold", "A post, µs", "A read, µs", "With no cache, µs", "Lag, ms"]
+    rows = [[label, *(f"{x:,.1f}" for x in row)] for label, row in zip(labels, figures)]
+    bench.report.add_table(heading, rows)
+    writes, cached, uncached, lags = map(list, zip(*figures))
+    panels = [
+        Panel("CPU for a post, µs", {"": writes}),
+        Panel("CPU for a read, µs", {"no cache": uncached, "cached": cached}),
+        Panel("Lag of the largest delivery, ms", {"": lags}),
+    ]
+    if bench.plot:
+        bench.plot.write_text(draw(panels, labels, "Follower threshold"))

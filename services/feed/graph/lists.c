@@ -1,0 +1,143 @@
+#include "feed/graph/lists.h"
+
+#include "feed/graph/seats.h"
+#include "rpc/message.h"
+
+#include <stdlib.h>
+
+enum {
+    SEAT_CURSOR_SIZE = 8,
+    MOST_PAGES_LOOKED_AT = 64,
+};
+
+const struct error *lists_count(struct feed *feed, struct arena *arena, struct bytes user_id,
+                                struct user_counts *counts) {
+    struct author author = {.id = user_id};
+    const struct error *error = authors_resolve(feed->redis, arena, &author, 1, false);
+    if (error) {
+        return error;
+    }
+    struct redis_command *asked[] = {
+        redis_read(feed->redis, arena, "HGET", author_key(arena, KEY_AUTHOR, author.number),
+                   BYTES_LIST(BYTES("followers"))),
+        redis_read(feed->redis, arena, "HLEN", edge_key(arena, RELATION_FOLLOW, user_id),
+                   BYTES_NONE),
+        redis_read(feed->redis, arena, "ZCARD", author_key(arena, KEY_TIMELINE, author.number),
+                   BYTES_NONE),
+    };
+    int64_t *results[] = {&counts->followers, &counts->following, &counts->posts};
+    for (size_t i = 0; !error && i < G_N_ELEMENTS(asked); i++) {
+        const struct reply *reply = NULL;
+        error = redis_wait(asked[i], &reply);
+        *results[i] = reply->type == REPLY_STRING ? reply_number(reply) : reply->integer;
+    }
+    return error;
+}
+
+static int compare_targets(const void *a, const void *b) {
+    return bytes_compare(((const struct author *)a)->id, ((const struct author *)b)->id);
+}
+
+/* An erased user's edges are ended in the background, so they may still be here. */
+static const struct error *add_existing(struct feed *feed, struct arena *arena,
+                                        const struct author *targets, size_t count,
+                                        struct user_page *page) {
+    struct redis_command **asked = ARENA_NEW(arena, struct redis_command *, count);
+    const struct error *error = redis_await_room(feed->redis, count);
+    for (size_t i = 0; !error && i < count; i++) {
+        asked[i] = redis_read(feed->redis, arena, "EXISTS",
+                              author_key(arena, KEY_AUTHOR, targets[i].number), BYTES_NONE);
+    }
+    for (size_t i = 0; !error && i < count; i++) {
+        const struct reply *exists = NULL;
+        error = redis_wait(asked[i], &exists);
+        if (exists->integer == 1) {
+            page->ids[page->count++] = message_string(targets[i].id.data);
+        }
+    }
+    return error;
+}
+
+const struct error *lists_targets(struct feed *feed, struct arena *arena, enum relation relation,
+                                  struct bytes user_id, struct user_page *page) {
+    const struct reply *edges = NULL;
+    const struct error *error = redis_wait(
+        redis_read(feed->redis, arena, "HGETALL", edge_key(arena, relation, user_id), BYTES_NONE),
+        &edges);
+    struct author *targets = ARENA_NEW(arena, struct author, edges->count / 2);
+    size_t count = 0;
+    for (size_t i = 0; i + 1 < edges->count; i += 2) {
+        struct edge edge;
+        if (edge_read(&edge, edges->items[i + 1].text) &&
+            bytes_compare(edges->items[i].text, page->cursor) > 0) {
+            targets[count++] = (struct author){edges->items[i].text, edge.target};
+        }
+    }
+    qsort(targets, count, sizeof *targets, compare_targets);
+
+    page->ids = ARENA_NEW(arena, char *, MIN(count, page->size));
+    size_t done = 0;
+    while (!error && done < count && page->count < page->size) {
+        size_t wanted = MIN(count - done, page->size - page->count);
+        error = add_existing(feed, arena, targets + done, wanted, page);
+        done += wanted;
+    }
+    page->cursor = done > 0 && done < count ? targets[done - 1].id : BYTES("");
+    return error;
+}
+
+/* Takes followers from the page of the seat before `*next`, counted from 0, and lowers that. */
+static const struct error *read_seats(struct feed *feed, struct arena *arena, uint64_t author,
+                                      uint64_t *next, struct user_page *page) {
+    uint64_t number = (*next - 1) / SEATS_PER_PAGE;
+    const struct reply *taken = NULL;
+    const struct error *error =
+        redis_wait(redis_read(feed->redis, arena, "HKEYS",
+                              seats_page_key(arena, RELATION_FOLLOW, author, number), BYTES_NONE),
+                   &taken);
+    const char **by_seat = ARENA_NEW(arena, const char *, SEATS_PER_PAGE);
+    for (size_t i = 0; i < taken->count; i++) {
+        by_seat[seats_place_in_page(taken->items[i].text)] =
+            seats_occupant(taken->items[i].text).data;
+    }
+    for (; *next > number * SEATS_PER_PAGE; --*next) {
+        const char *id = by_seat[(*next - 1) % SEATS_PER_PAGE];
+        if (id && page->count == page->size) {
+            page->cursor = bytes_of_number(arena, *next, SEAT_CURSOR_SIZE);
+            break;
+        }
+        if (id) {
+            page->ids[page->count++] = message_string(id);
+        }
+    }
+    return error;
+}
+
+const struct error *lists_followers(struct feed *feed, struct arena *arena, struct bytes user_id,
+                                    struct user_page *page) {
+    struct author author = {.id = user_id};
+    const struct reply *seats = NULL;
+    const struct error *error = authors_resolve(feed->redis, arena, &author, 1, false);
+    error = error ? error
+                  : redis_wait(redis_read(feed->redis, arena, "HGET",
+                                          author_key(arena, KEY_AUTHOR, author.number),
+                                          BYTES_LIST(seats_field(arena, RELATION_FOLLOW))),
+                               &seats);
+    if (error) {
+        return error;
+    }
+    uint64_t next = (uint64_t)reply_number(seats);
+    if (page->cursor.size > 0) {
+        next = MIN(next, bytes_get_number(page->cursor.data, page->cursor.size));
+    }
+    page->cursor = BYTES("");
+    page->ids = ARENA_NEW(arena, char *, page->size);
+    for (size_t looked = 0; !error && next > 0 && page->cursor.size == 0; looked++) {
+        if (looked == MOST_PAGES_LOOKED_AT) {
+            page->cursor = bytes_of_number(arena, next, SEAT_CURSOR_SIZE);
+        } else {
+            error = read_seats(feed, arena, author.number, &next, page);
+        }
+    }
+    return error;
+}

@@ -1,0 +1,168 @@
+#include "feed/inbox/delivery.h"
+
+#include "feed/graph/seats.h"
+#include "feed/inbox/inbox_store.h"
+#include "feed/news/bulletin.h"
+
+enum {
+    STEPS_AT_ONCE = 2,
+    FOLLOWERS_PER_STEP = 400000,
+    /* What a job weighs apart from its followers. It also bounds the jobs in a step. */
+    WEIGHT_OF_A_JOB = 50,
+    PAGES_AT_ONCE = 256,
+    /* These keep each command, and the queue in front of others' commands, short. */
+    POSTS_PER_PARCEL = 256,
+    POSTS_AT_ONCE = 4096,
+    PARCELS_AT_ONCE = 512,
+};
+
+struct job delivery_of_post(struct arena *arena, struct news news, uint64_t seats) {
+    return (struct job){shard_of_author(news.ref.author), news_encode(arena, news),
+                        seats_pages(seats), .weight = WEIGHT_OF_A_JOB + MIN(seats, SEATS_PER_PAGE)};
+}
+
+/* The posts of one step, by reader. */
+struct outbox {
+    struct feed *feed;
+    struct arena *arena;
+    GHashTable *by_reader;
+    GArray *addressees;
+    GArray *items;
+};
+
+struct addressee {
+    struct bytes reader;
+    uint32_t last_item; /* 1 + its index. */
+};
+
+struct item {
+    const char *ref;
+    uint32_t earlier_item;
+};
+
+static void add_post(struct outbox *outbox, struct bytes reader, const char *ref) {
+    struct addressee *addressee = g_hash_table_lookup(outbox->by_reader, &reader);
+    if (!addressee) {
+        addressee = arena_alloc(outbox->arena, sizeof *addressee);
+        *addressee = (struct addressee){.reader = bytes_copy(outbox->arena, reader)};
+        g_hash_table_add(outbox->by_reader, addressee);
+        g_array_append_val(outbox->addressees, addressee);
+    }
+    g_array_append_vals(outbox->items, &(struct item){ref, addressee->last_item}, 1);
+    addressee->last_item = outbox->items->len;
+}
+
+/* Adds the next page of each job's followers. */
+static const struct error *address(struct outbox *outbox, struct arena *arena, struct job *jobs,
+                                   size_t count) {
+    struct redis_command **asked = ARENA_NEW(arena, struct redis_command *, count);
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].cursor > 0) {
+            uint64_t author = ref_get(jobs[i].id.data + 1).author;
+            asked[i] = redis_read_shared(
+                outbox->feed->background_redis, arena, "HKEYS",
+                seats_page_key(arena, RELATION_FOLLOW, author, --jobs[i].cursor), BYTES_NONE);
+        }
+    }
+    const struct error *error = NULL;
+    for (size_t i = 0; !error && i < count; i++) {
+        const struct reply *followers = NULL;
+        error = asked[i] ? redis_wait(asked[i], &followers) : NULL;
+        for (size_t j = 0; followers && j < followers->count; j++) {
+            add_post(outbox, seats_occupant(followers->items[j].text), jobs[i].id.data + 1);
+        }
+    }
+    return error;
+}
+
+/* Sends some of what is left, from the addressee `*next` on. */
+static const struct error *send_some(struct outbox *outbox, struct arena *arena, size_t *next) {
+    struct parcel *parcels = arena_alloc(arena, PARCELS_AT_ONCE * sizeof *parcels);
+    struct bytes *refs = arena_alloc(arena, (POSTS_AT_ONCE + POSTS_PER_PARCEL) * sizeof *refs);
+    size_t count = 0;
+    for (size_t filled = 0;
+         *next < outbox->addressees->len && count < PARCELS_AT_ONCE && filled < POSTS_AT_ONCE;) {
+        struct addressee *addressee = g_array_index(outbox->addressees, struct addressee *, *next);
+        struct parcel parcel = {addressee->reader, {refs + filled, 0}};
+        for (; addressee->last_item > 0 && parcel.refs.count < POSTS_PER_PARCEL;
+             parcel.refs.count++) {
+            struct item item = g_array_index(outbox->items, struct item, addressee->last_item - 1);
+            refs[filled++] = (struct bytes){item.ref, REF_SIZE};
+            addressee->last_item = item.earlier_item;
+        }
+        parcels[count++] = parcel;
+        *next += addressee->last_item == 0;
+    }
+    return inbox_deliver(outbox->feed, arena, parcels, count);
+}
+
+static const struct error *push(struct feed *feed, struct arena *arena, struct job *jobs,
+                                size_t count) {
+    g_autoptr(GHashTable) by_reader = g_hash_table_new(bytes_table_hash, bytes_table_equal);
+    struct outbox outbox = {feed, arena, by_reader, arena_array(arena, sizeof(struct addressee *)),
+                            arena_array(arena, sizeof(struct item))};
+    const struct error *error = NULL;
+    for (size_t first = 0; !error && first < count; first += PAGES_AT_ONCE) {
+        struct arena *scratch = arena_new();
+        error = error_copy(
+            arena, address(&outbox, scratch, jobs + first, MIN(PAGES_AT_ONCE, count - first)));
+        arena_free(scratch);
+    }
+    for (size_t next = 0; !error && next < outbox.addressees->len;) {
+        struct arena *scratch = arena_new();
+        error = error_copy(arena, send_some(&outbox, scratch, &next));
+        arena_free(scratch);
+    }
+    return error;
+}
+
+/* For jobs that were taken over before their first checkpoint. */
+static const struct error *count_pages(struct feed *feed, struct arena *arena, struct job *jobs,
+                                       const struct news *news, size_t count) {
+    struct redis_command **asked = ARENA_NEW(arena, struct redis_command *, count);
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].is_repeat && jobs[i].cursor == 0 && news[i].kind == NEWS_PUSHED) {
+            asked[i] = redis_read(feed->background_redis, arena, "HGET",
+                                  author_key(arena, KEY_AUTHOR, news[i].ref.author),
+                                  BYTES_LIST(seats_field(arena, RELATION_FOLLOW)));
+        }
+    }
+    const struct error *error = NULL;
+    for (size_t i = 0; !error && i < count; i++) {
+        if (asked[i]) {
+            const struct reply *seats = NULL;
+            error = redis_wait(asked[i], &seats);
+            jobs[i].cursor = seats_pages((uint64_t)reply_number(seats));
+        }
+    }
+    return error;
+}
+
+static const struct error *take_step(void *context, struct arena *arena, struct job *jobs,
+                                     size_t count) {
+    struct feed *feed = context;
+    struct news *news = ARENA_NEW(arena, struct news, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!news_decode(jobs[i].id, &news[i])) {
+            return error_new(arena, REASON_DAMAGED_DATA, "a delivery job is damaged");
+        }
+    }
+    const struct error *error = count_pages(feed, arena, jobs, news, count);
+    error = error ? error : push(feed, arena, jobs, count);
+    size_t finished = 0;
+    for (size_t i = 0; i < count; i++) {
+        news[finished] = news[i];
+        finished += jobs[i].cursor == 0;
+    }
+    return error ? error : bulletin_announce(feed->background_redis, arena, news, finished);
+}
+
+const struct job_kind delivery_job = {
+    .name = "deliveries",
+    .shards = FEED_SHARDS,
+    .shard_tag = shard_tag,
+    .step = take_step,
+    .steps_at_once = STEPS_AT_ONCE,
+    .step_weight = FOLLOWERS_PER_STEP,
+    .usual_weight = SEATS_PER_PAGE,
+};

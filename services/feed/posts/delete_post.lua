@@ -1,0 +1,16 @@
+#!lua flags=allow-oom
+-- KEYS: the posts, the chores, the timeline, its newest stamps. See keys.h.
+-- ARGV: the stamp, the chore that announces it.
+-- Returns the post as it was stored, or nil.
+--#include "shared/redis/clock.lua"
+--#include "shared/job/job.lua"
+--#include "services/feed/posts/newest.lua"
+
+local stored = redis.call('HGET', KEYS[1], ARGV[1])
+if stored then
+  redis.call('HDEL', KEYS[1], ARGV[1])
+  redis.call('ZREM', KEYS[3], ARGV[1])
+  newest.rebuild(KEYS[4], KEYS[3])
+  job.add(KEYS[2], ARGV[2], now_us())
+end
+return stored

@@ -1,0 +1,13 @@
+-- An author's newest stamps. See keys.h.
+local newest = { STAMPS = 32, STAMP_SIZE = 7 }
+
+function newest.rebuild(key, timeline)
+  local stamps = redis.call('ZREVRANGE', timeline, 0, newest.STAMPS - 1)
+  redis.call('SET', key, table.concat(stamps))
+end
+
+-- The stamps must be in order, and newer than any other.
+function newest.prepend(key, stamps)
+  local all = stamps .. (redis.call('GET', key) or '')
+  redis.call('SET', key, all:sub(1, newest.STAMPS * newest.STAMP_SIZE))
+end
