@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from statistics import median
 
-from graphs import calls_by, import_follows, name, start_feed
+from graphs import WITH_AND_WITHOUT_CACHE, calls_by, import_follows, name, start_feed
 from measure import Bench, command_for, run
 from sides import Side
 from snapshots import percent_of_core, time_stall
@@ -94,7 +94,7 @@ def time_heavy_readers(bench: Bench, followed: int) -> None:
         import_follows(bench, [side], (("fan", author) for author in authors[::10]))
         run(side, calls_by(bench, "publish-batch", authors * 40), 0)
         rows = [["With no inbox"], ["First page"], ["A page past the inbox"]]
-        for flags in ([], ["--post-cache-mb=0"]):
+        for flags in WITH_AND_WITHOUT_CACHE:
             start_feed(side, threshold, *flags)
             side.redis("DEL", "none", *side.redis("KEYS", "*inbox:*").split())
             for row, workload, calls in zip(rows, ("feed", "feed", "deep-feed"), (21, 210, 30)):

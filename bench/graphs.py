@@ -13,6 +13,7 @@ from measure import Bench, Load
 from sides import Side
 
 FOLLOWED, USUALLY_FOLLOWED, READERS_SHARE = 200, 4, 100
+WITH_AND_WITHOUT_CACHE: list[list[str]] = [[], ["--post-cache-mb=0"]]
 
 
 def name(user: int) -> str:

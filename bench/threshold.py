@@ -3,7 +3,7 @@
 import random
 
 import graphs
-from graphs import calls_by, name, start_feed
+from graphs import WITH_AND_WITHOUT_CACHE, calls_by, name, start_feed
 from measure import Bench, run
 from plot import Panel, draw
 
@@ -17,7 +17,8 @@ def time_threshold(bench: Bench, users: int) -> None:
     readers = [name(reader) for reader in graph.readers()]
     thresholds = [10**power for power in range(len(str(graph.followers[0])) + 1)]
     largest_pushed = [name(graph.pull_authors(t) if t > 1 else 0) for t in thresholds]
-    rng, figures = random.Random(bench.next_seed()), []
+    rng = random.Random(bench.next_seed())
+    figures: list[list[float]] = []
     with bench.lab.rankfeed() as side:
         start_feed(side)
         graphs.import_follows(bench, [side], (("probe", author) for author in largest_pushed))
@@ -31,17 +32,17 @@ def time_threshold(bench: Bench, users: int) -> None:
             write = run(side, calls_by(bench, "publish", rng.sample(authors, len(authors))), 0)
             lag = run(side, calls_by(bench, "visible-post", [author] * 11, "--in-flight", "1"), 0)
             reads = []
-            for flags in ([], ["--post-cache-mb=0"]):
+            for flags in WITH_AND_WITHOUT_CACHE:
                 start_feed(side, flag, *flags)
                 run(side, calls_by(bench, "feed", readers), 0)
                 reads.append(run(side, calls_by(bench, "feed", readers * 5), 0).total_us)
-            figures.insert(0, (write.total_us, *reads, lag.p50_ms))
+            figures.insert(0, [write.total_us, *reads, lag.p50_ms])
 
     labels = ["Pure pull", *(f"{t:,}" for t in thresholds[1:-1]), "Pure push"]
     heading = ["Threshold", "A post, µs", "A read, µs", "With no cache, µs", "Lag, ms"]
     rows = [[label, *(f"{x:,.1f}" for x in row)] for label, row in zip(labels, figures)]
     bench.report.add_table(heading, rows)
-    writes, cached, uncached, lags = map(list, zip(*figures))
+    writes, cached, uncached, lags = ([row[i] for row in figures] for i in range(4))
     panels = [
         Panel("CPU for a post, µs", {"": writes}),
         Panel("CPU for a read, µs", {"no cache": uncached, "cached": cached}),

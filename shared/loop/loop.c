@@ -8,6 +8,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+enum { NAP_US = 1000 };
+
 struct task_queue {
     struct loop_task *first;
     struct loop_task *last;
@@ -18,6 +20,8 @@ static struct {
     struct loop_source source;
     struct task_queue deferred;
     GThreadPool *workers;
+    bool expects_event;
+    struct event *nap;
 
     GMutex posted_lock;
     struct task_queue posted;
@@ -44,6 +48,10 @@ struct event_base *loop_events(void) {
 
 void loop_set_source(struct loop_source source) {
     loop.source = source;
+}
+
+void loop_expect_event(void) {
+    loop.expects_event = true;
 }
 
 void loop_defer(struct loop_task *task) {
@@ -108,17 +116,29 @@ static void run_program(void *context) {
     program->done = true;
 }
 
+static void end_nap(evutil_socket_t unused G_GNUC_UNUSED, short what G_GNUC_UNUSED,
+                    void *context G_GNUC_UNUSED) {
+}
+
+static void sleep_until_event(void) {
+    if (loop.expects_event) {
+        evtimer_add(loop.nap, &(struct timeval){.tv_usec = NAP_US});
+    } else if (loop.source.before_sleep) {
+        loop.source.before_sleep();
+    }
+    event_base_loop(loop.events, EVLOOP_ONCE);
+    evtimer_del(loop.nap);
+}
+
 static void take_events(void) {
     event_base_loop(loop.events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
     if (loop.source.poll) {
         loop.source.poll();
     }
     if (!fiber_any_ready() && !loop.deferred.first) {
-        if (loop.source.before_sleep) {
-            loop.source.before_sleep();
-        }
-        event_base_loop(loop.events, EVLOOP_ONCE);
+        sleep_until_event();
     }
+    loop.expects_event = false;
 }
 
 static void take_turn(void) {
@@ -138,6 +158,7 @@ int loop_run(int (*main)(void *context), void *context) {
     struct event *doorbell =
         event_new(loop.events, loop.doorbell, EV_READ | EV_PERSIST | EV_ET, on_doorbell, NULL);
     event_add(doorbell, NULL);
+    loop.nap = evtimer_new(loop.events, end_nap, NULL);
 
     struct program program = {.main = main, .context = context};
     fiber_spawn(run_program, &program);
@@ -146,6 +167,7 @@ int loop_run(int (*main)(void *context), void *context) {
     }
 
     g_thread_pool_free(loop.workers, FALSE, TRUE);
+    event_free(loop.nap);
     event_free(doorbell);
     close(loop.doorbell);
     event_base_free(loop.events);

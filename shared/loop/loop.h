@@ -28,6 +28,10 @@ struct loop_source {
 
 void loop_set_source(struct loop_source source);
 
+/* Says that an event is about to come. The next sleep is then a short one that leaves the source
+ * unwatched, which spares waking another thread. */
+void loop_expect_event(void);
+
 /* Runs `task` once no fiber is runnable. */
 void loop_defer(struct loop_task *task);
 

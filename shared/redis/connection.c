@@ -111,6 +111,7 @@ static void on_turn_end(void *context) {
     struct redis *redis = context;
     redis->flush_due = false;
     write_output(redis);
+    loop_expect_event();
 }
 
 static void on_writable(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSED,

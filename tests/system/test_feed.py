@@ -199,6 +199,10 @@ def test_an_inbox_that_is_only_written_stays_small(stack, feed, users):
     reader, a, _ = users
     start_reading(feed, reader, a)
     post(feed, a, *range(200))
+    for _ in range(4):
+        feed.BatchPublish(posts=[{"author_id": a}] * 250)
+    settle(feed)
+    post(feed, a, *range(20))
     settle(feed)
     (inbox,) = stack.redis.keys(f"*inbox:{reader}")
     assert sum(map(len, stack.redis.client.lrange(inbox, 0, -1))) < 45 * 13

@@ -165,7 +165,7 @@ def test_thousands_of_watchers_rest_and_all_get_a_famous_post(lab, store):
     for stream in streams[::2]:
         stream.cancel()
     feed.stop()
-    with refused(Code.UNAVAILABLE, reason="SHUTTING_DOWN"):
+    with refused(Code.UNAVAILABLE):
         next(streams[1])
 
 

@@ -22,13 +22,13 @@ struct edge {
     enum relation relation;
     struct bytes user_id;
     struct bytes target_id;
-    bool ending;
     uint64_t target; /* The author number. */
     uint64_t seat;   /* From 1. */
 
     const struct error *error;
-    bool settled;              /* Nothing is left to do for it. */
     const struct reply *reply; /* From the last script. */
+    bool ending;
+    bool settled; /* Nothing is left to do for it. */
 };
 
 static inline bool edge_is_open(const struct edge *edge) {

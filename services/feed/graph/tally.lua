@@ -9,7 +9,8 @@ local exists, blocks = redis.call('EXISTS', KEYS[1]) == 1, redis.call('EXISTS', 
 local results, counted = {}, nil
 
 local function count(page, revision, size)
-  local old_revision, old_size = struct.unpack('>I2I2', redis.call('HGET', KEYS[3], page) or '\0\0\0\0')
+  local old = redis.call('HGET', KEYS[3], page) or '\0\0\0\0'
+  local old_revision, old_size = struct.unpack('>I2I2', old)
   if revision > old_revision then
     redis.call('HSET', KEYS[3], page, struct.pack('>I2I2', revision, size))
     redis.call('HINCRBY', KEYS[1], 'followers', size - old_size)

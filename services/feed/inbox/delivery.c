@@ -6,7 +6,7 @@
 
 enum {
     STEPS_AT_ONCE = 2,
-    FOLLOWERS_PER_STEP = 400000,
+    FOLLOWERS_PER_STEP = 800000,
     /* What a job weighs apart from its followers. It also bounds the jobs in a step. */
     WEIGHT_OF_A_JOB = 50,
     PAGES_AT_ONCE = 256,
@@ -78,16 +78,16 @@ static const struct error *address(struct outbox *outbox, struct arena *arena, s
 /* Sends some of what is left, from the addressee `*next` on. */
 static const struct error *send_some(struct outbox *outbox, struct arena *arena, size_t *next) {
     struct parcel *parcels = arena_alloc(arena, PARCELS_AT_ONCE * sizeof *parcels);
-    struct bytes *refs = arena_alloc(arena, (POSTS_AT_ONCE + POSTS_PER_PARCEL) * sizeof *refs);
+    char *refs = arena_alloc(arena, (size_t)(POSTS_AT_ONCE + POSTS_PER_PARCEL) * REF_SIZE);
     size_t count = 0;
     for (size_t filled = 0;
          *next < outbox->addressees->len && count < PARCELS_AT_ONCE && filled < POSTS_AT_ONCE;) {
         struct addressee *addressee = g_array_index(outbox->addressees, struct addressee *, *next);
-        struct parcel parcel = {addressee->reader, {refs + filled, 0}};
-        for (; addressee->last_item > 0 && parcel.refs.count < POSTS_PER_PARCEL;
-             parcel.refs.count++) {
+        struct parcel parcel = {addressee->reader, {refs + filled * REF_SIZE, 0}};
+        for (; addressee->last_item > 0 && parcel.refs.size / REF_SIZE < POSTS_PER_PARCEL;
+             parcel.refs.size += REF_SIZE) {
             struct item item = g_array_index(outbox->items, struct item, addressee->last_item - 1);
-            refs[filled++] = (struct bytes){item.ref, REF_SIZE};
+            memcpy(refs + filled++ * REF_SIZE, item.ref, REF_SIZE);
             addressee->last_item = item.earlier_item;
         }
         parcels[count++] = parcel;

@@ -43,12 +43,18 @@ bool inbox_parse(struct arena *arena, const struct reply *list, struct inbox *in
     }
     inbox->generation = list->items[0].text;
     inbox->appended = list->count - INBOX_FIXED_ELEMENTS;
-    inbox->arrivals = arena_alloc(arena, inbox->appended * sizeof *inbox->arrivals);
+    size_t most_arrivals = 0;
+    for (size_t i = INBOX_FIXED_ELEMENTS; i < list->count; i++) {
+        most_arrivals += list->items[i].text.size / REF_SIZE;
+    }
+    inbox->arrivals = arena_alloc(arena, most_arrivals * sizeof *inbox->arrivals);
     struct author_set changed = {arena_alloc(arena, inbox->appended * sizeof(uint64_t)), 0};
     for (size_t i = INBOX_FIXED_ELEMENTS; i < list->count; i++) {
         struct bytes element = list->items[i].text;
-        if (element.size == REF_SIZE) {
-            inbox->arrivals[inbox->arrival_count++] = ref_get(element.data);
+        if (element.size % REF_SIZE == 0) {
+            for (size_t at = 0; at < element.size; at += REF_SIZE) {
+                inbox->arrivals[inbox->arrival_count++] = ref_get(element.data + at);
+            }
         } else if (element.size == AUTHOR_SIZE) {
             changed.numbers[changed.count++] = bytes_get_number(element.data, AUTHOR_SIZE);
         } else {

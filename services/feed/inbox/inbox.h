@@ -8,7 +8,7 @@
  *     renewed at:6  complete:1  floor:13  reader:6  author count:2  authors
  *     (stamp:7  index of the author:2) for each post, newest first
  *
- * Writers only append, with RPUSHX, so they never create an inbox: either a reference, in any
+ * Writers only append, with RPUSHX, so they never create an inbox: either references, in any
  * order and perhaps twice, or a bare author number, which says that the reader's relation to that
  * author has changed and the inbox no longer covers them. This file does no I/O. */
 #pragma once

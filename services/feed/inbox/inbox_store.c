@@ -148,7 +148,7 @@ const struct error *inbox_load(struct feed *feed, struct arena *arena, struct by
     if (!readable || !inbox->complete) {
         return repair(feed, arena, user_id, !readable && list->count > 0, inbox);
     }
-    if (inbox->appended >= READER_COMPACTS_AT ||
+    if (inbox->arrival_count >= READER_COMPACTS_AT ||
         clock_wall_ms() - inbox->renewed_ms > feed->inactive_after_ms / RENEWALS_PER_LIFETIME) {
         inbox_compact(arena, inbox, (size_t)feed->inbox_size);
         save_for_reader(feed, arena, key, inbox);
@@ -177,23 +177,30 @@ static const struct error *compact_all(struct feed *feed, struct arena *arena,
     return error ? error : redis_wait_all(commands, saves);
 }
 
+/* Redis counts elements, not the posts in them, so the others of a parcel each count by chance.
+ * Once is enough: other deliveries in flight find the same inbox a little longer. */
+static bool is_overgrown(const struct feed *feed, int64_t appended, struct parcel parcel) {
+    int64_t most = MIN(feed->inbox_size, WRITER_COMPACTS_AT);
+    size_t others = parcel.refs.size / REF_SIZE - 1;
+    return appended > 0 && (appended % most == 0 ||
+                            (others > 0 && g_random_double() * 2 * (double)most < (double)others));
+}
+
 const struct error *inbox_deliver(struct feed *feed, struct arena *arena,
                                   const struct parcel *parcels, size_t count) {
     struct bytes *keys = arena_alloc(arena, count * sizeof *keys);
     struct redis_command **pushes = arena_alloc(arena, count * sizeof(struct redis_command *));
     for (size_t i = 0; i < count; i++) {
         keys[i] = user_key(arena, KEY_INBOX, parcels[i].reader);
-        pushes[i] = redis_write(feed->background_redis, arena, "RPUSHX", keys[i], parcels[i].refs);
+        pushes[i] = redis_write(feed->background_redis, arena, "RPUSHX", keys[i],
+                                BYTES_LIST(parcels[i].refs));
     }
-    int64_t most = MIN(feed->inbox_size, WRITER_COMPACTS_AT);
     size_t overgrown = 0;
     const struct error *error = NULL;
     for (size_t i = 0; !error && i < count; i++) {
         const struct reply *length = NULL;
         error = redis_wait(pushes[i], &length);
-        int64_t appended = length->integer - INBOX_FIXED_ELEMENTS;
-        /* Once is enough: other deliveries in flight find the same inbox a little longer. */
-        if (appended >= most && appended % most < (int64_t)parcels[i].refs.count) {
+        if (is_overgrown(feed, length->integer - INBOX_FIXED_ELEMENTS, parcels[i])) {
             keys[overgrown++] = keys[i];
         }
     }

@@ -10,7 +10,7 @@ const struct error *inbox_load(struct feed *feed, struct arena *arena, struct by
 
 struct parcel {
     struct bytes reader;
-    struct bytes_list refs;
+    struct bytes refs; /* Encoded, one after another. */
 };
 
 /* Appends posts to the inboxes of those readers who have one. */

@@ -54,15 +54,15 @@ const struct error *get_feed(struct rpc_call *call) {
     const struct bytes_list scope = BYTES_LIST(BYTES("feed"), user_id, bytes_of(request->board_id));
     struct page page = {0};
     PageToken token = {0};
-    struct reader reader;
+    struct viewer viewer;
     struct progress progress;
     const struct error *error = check_page(arena, request->user_id, request->page_size, &page.size);
     error = error ? error : check_optional_id(arena, "board_id", request->board_id);
     error = error ? error : page_token_read(arena, scope, request->page_token, &token);
     bool is_first = token.key.size < REF_SIZE;
-    error = error ? error : reader_open(call->context, arena, user_id, &reader);
+    error = error ? error : viewer_open(call->context, arena, user_id, &viewer);
     error =
-        error ? error : page_read(&reader, last_given(&token), &page, is_first ? &progress : NULL);
+        error ? error : page_read(&viewer, last_given(&token), &page, is_first ? &progress : NULL);
     if (error) {
         return error;
     }
@@ -86,12 +86,12 @@ const struct error *list_user_posts(struct rpc_call *call) {
     const struct bytes_list scope = BYTES_LIST(BYTES("posts"), bytes_of(request->user_id));
     struct page page = {0};
     PageToken token;
-    struct reader reader;
+    struct viewer viewer;
     const struct error *error = check_page(arena, request->user_id, request->page_size, &page.size);
     error = error ? error : page_token_read(arena, scope, request->page_token, &token);
     error = error ? error
-                  : reader_open_author(call->context, arena, bytes_of(request->user_id), &reader);
-    error = error ? error : page_read(&reader, last_given(&token), &page, NULL);
+                  : viewer_open_author(call->context, arena, bytes_of(request->user_id), &viewer);
+    error = error ? error : page_read(&viewer, last_given(&token), &page, NULL);
     if (error) {
         return error;
     }
@@ -129,14 +129,14 @@ static const struct error *poller_open(struct poller *poller, struct arena *aren
 }
 
 static const struct error *poller_poll(struct poller *poller, struct arena *arena,
-                                       struct reader *reader, struct page *page) {
+                                       struct viewer *viewer, struct page *page) {
     *page = (struct page){.size = poller->page_size};
-    const struct error *error = reader_open(poller->feed, arena, bytes_of(poller->user_id), reader);
+    const struct error *error = viewer_open(poller->feed, arena, bytes_of(poller->user_id), viewer);
     if (error || poller->has_progress) {
-        return error ? error : page_poll(reader, &poller->progress, page);
+        return error ? error : page_poll(viewer, &poller->progress, page);
     }
     poller->has_progress = true;
-    return page_progress_now(reader, &poller->progress);
+    return page_progress_now(viewer, &poller->progress);
 }
 
 static char *poller_token(const struct poller *poller, struct arena *arena) {
@@ -147,11 +147,11 @@ const struct error *poll_feed(struct rpc_call *call) {
     const Rankfeed__V1__PollFeedRequest *request = call->request;
     Rankfeed__V1__PollFeedResponse *response = call->response;
     struct poller poller = {call->context, .user_id = request->user_id};
-    struct reader reader;
+    struct viewer viewer;
     struct page page;
     const struct error *error =
         poller_open(&poller, call->arena, request->page_size, request->newer_token);
-    error = error ? error : poller_poll(&poller, call->arena, &reader, &page);
+    error = error ? error : poller_poll(&poller, call->arena, &viewer, &page);
     if (!error) {
         response->items = items_of(call->arena, &page);
         response->n_items = page.count;
@@ -179,13 +179,13 @@ static const struct error *await_turn(struct rpc_call *call) {
 /* While the caller is slow to read, it holds this one message and nothing else. */
 static const struct error *send_news(struct rpc_call *call, struct arena *arena) {
     struct watch *watch = call->context;
-    struct reader reader;
+    struct viewer viewer;
     struct page page;
-    const struct error *error = poller_poll(&watch->poller, arena, &reader, &page);
+    const struct error *error = poller_poll(&watch->poller, arena, &viewer, &page);
     if (error) {
         return error;
     }
-    watcher_end_turn(watch->watcher, reader.inbox.authors);
+    watcher_end_turn(watch->watcher, viewer.inbox.authors);
     if (page.count == 0 && !watch->owes_message) {
         watch->owes_message = page.more;
         return await_turn(call);

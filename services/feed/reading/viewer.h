@@ -4,7 +4,7 @@
 #include "feed/feed.h"
 #include "feed/inbox/inbox.h"
 
-struct reader {
+struct viewer {
     struct feed *feed;
     struct arena *arena;
     struct inbox inbox;
@@ -12,12 +12,12 @@ struct reader {
     struct ref horizon; /* It sees every post up to here. */
 };
 
-const struct error *reader_open(struct feed *feed, struct arena *arena, struct bytes user_id,
-                                struct reader *reader);
+const struct error *viewer_open(struct feed *feed, struct arena *arena, struct bytes user_id,
+                                struct viewer *viewer);
 
 /* One who sees only this author's posts. */
-const struct error *reader_open_author(struct feed *feed, struct arena *arena, struct bytes user_id,
-                                       struct reader *reader);
+const struct error *viewer_open_author(struct feed *feed, struct arena *arena, struct bytes user_id,
+                                       struct viewer *viewer);
 
 /* Fills a selection that is empty. Some of its references may be to deleted posts. */
-const struct error *reader_select(const struct reader *reader, struct selection *selection);
+const struct error *viewer_select(const struct viewer *viewer, struct selection *selection);
