@@ -93,6 +93,8 @@ def time_heavy_readers(bench: Bench, followed: int) -> None:
         )
         import_follows(bench, [side], (("fan", author) for author in authors[::10]))
         run(side, calls_by(bench, "publish-batch", authors * 40), 0)
+        # Or every first page would also list all these posts for its `newer_token`.
+        time.sleep(2 * min(bench.scale, 1))
         rows = [["With no inbox"], ["First page"], ["A page past the inbox"]]
         for flags in WITH_AND_WITHOUT_CACHE:
             start_feed(side, threshold, *flags)

@@ -41,7 +41,7 @@ def draw_panel(panel: Panel, labels: list[str], x_title: str) -> list[str]:
             f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>'
         )
         parts.append(
-            text(WIDTH - RIGHT, TOP + 14 * (i + 1), label, f'fill="{colour}" text-anchor="end"')
+            text(WIDTH / 2, TOP + 14 * (i + 1), label, f'fill="{colour}" text-anchor="middle"')
         )
     return parts
 
