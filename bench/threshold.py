@@ -42,12 +42,21 @@ def time_threshold(bench: Bench, users: int) -> None:
             figures.insert(0, [write.total_us, write_followed.total_us, *reads, lag.p50_ms])
 
     labels = ["Pure pull", *(f"{t:,}" for t in thresholds[1:-1]), "Pure push"]
-    heading = ["Threshold", "A post by anyone, µs", "Weighted by followers, µs", "A read, µs", "With no cache, µs", "Lag, ms"]
+    heading = [
+        "Threshold",
+        "A post by anyone, µs",
+        "Weighted by followers, µs",
+        "A read, µs",
+        "With no cache, µs",
+        "Lag, ms",
+    ]
     rows = [[label, *(f"{x:,.1f}" for x in row)] for label, row in zip(labels, figures)]
     bench.report.add_table(heading, rows)
     by_anyone, by_followed, cached, uncached, lags = ([row[i] for row in figures] for i in range(5))
     panels = [
-        Panel("CPU for a post, µs", {"weighted by followers": by_followed, "any author": by_anyone}),
+        Panel(
+            "CPU for a post, µs", {"weighted by followers": by_followed, "any author": by_anyone}
+        ),
         Panel("CPU for a read, µs", {"no cache": uncached, "cached": cached}),
         Panel("Lag of the largest delivery, ms", {"": lags}),
     ]
