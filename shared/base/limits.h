@@ -1,4 +1,5 @@
-/* The limits that callers meet. docs/api.md lists the same ones. */
+/* The limits that callers meet. docs/api.md lists the same ones, and the feed's scripts repeat
+ * those on relations and imports. */
 #pragma once
 
 enum {

@@ -13,7 +13,7 @@
 
 #include "feed/graph/edge.h"
 
-/* So that by default Redis keeps a page packed. */
+/* So that by default Redis keeps a page packed. Also in update_seat.lua. */
 enum { SEATS_PER_PAGE = 500 };
 
 /* As in edge.lua. */

@@ -4,7 +4,7 @@
 -- KEYS: the page, the seats that have been left.
 -- ARGV: the edges.
 -- Returns for each the page's tally. Its revision rises with every change of its size.
-local SEATS_PER_PAGE = 500
+local SEATS_PER_PAGE = 500 -- As in seats.h.
 --#include "services/feed/graph/edge.lua"
 
 local left = redis.call('BITCOUNT', KEYS[2])
