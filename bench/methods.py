@@ -23,7 +23,6 @@ CALLS = [
     ("`UpdateBoard`", "update-board", 40, 8),
     ("`HideMember` and `UnhideMember`", "hide", 3000, 64),
     ("`RemoveEntry`", "remove", 1000, 64),
-    ("`EraseMember`", "erase", 200, 64),
 ]
 BY_SCHEDULER = {"list-snapshots", "finalize", "amend"}
 GROUPS = 100
@@ -44,13 +43,15 @@ def time_calls(bench: Bench, side: Side, members: int) -> list[str]:
     return cells
 
 
-def time_erasing_from_final(bench: Bench, side: Side, members: int) -> str:
-    """The scheduler lets up to 256 wait for more, so a tenth of its work may be left out."""
-
+def time_erasing(bench: Bench, side: Side, members: int) -> str:
+    """The scheduler lets up to 512 wait for more, so a fifth of its work may be left out."""
     snapshot = side.redis("KEYS", "rf:{*}snapshot")
+    scrubs = snapshot.removesuffix("snapshot") + "scrubs"
 
     def await_scheduler(side: Side) -> None:
-        while int(side.redis("HSTRLEN", snapshot, "erasing")) > 8 * 256:
+        while int(side.redis("HSTRLEN", snapshot, "erasing")) > 8 * 256 or (
+            int(side.redis("SCARD", scrubs)) >= 512
+        ):
             time.sleep(0.1)
 
     load = replace(bench.scaled(load_for("erase", members, 2560, 64)), aftermath=await_scheduler)
@@ -64,7 +65,7 @@ def time_whole_board(bench: Bench, side: Side, members: int) -> list[str]:
         run(side, load_for(name, members), bench.next_seed()).seconds
         for name in ("finalize", "amend")
     ]
-    erasing = time_erasing_from_final(bench, side, members)
+    erasing = time_erasing(bench, side, members)
     start = time.monotonic()
     delete(bench, side, members)
     return [erasing, *(f"{each:.2f} s" for each in (*seconds, time.monotonic() - start))]
@@ -93,9 +94,11 @@ def time_methods(bench: Bench, members: int) -> None:
         with bench.lab.rankfeed() as side:
             boards.prepare(bench, side, size, mode=mode)
             boards.warm(bench, side, size)
-            columns.append(time_calls(bench, side, size) + time_whole_board(bench, side, size))
+            cells = [*time_calls(bench, side, size), time_erasing(bench, side, size)]
+            columns.append(cells + time_whole_board(bench, side, size))
     names = [name for name, *_ in CALLS] + [
-        "`EraseMember` from a final, with the scheduler's work",
+        "`EraseMember`, with the scheduler's work",
+        "The same from a final",
         "`FinalizePeriod`",
         "`AmendFinal`",
         "`DeleteBoard`, until it is all gone",

@@ -40,6 +40,8 @@ static const struct rpc_method source_methods[] = {
     {.name = "ListSources", .handler = list_sources},
     {.name = "ScanSource", .handler = scan_source},
     {.name = "ReadChanges", .handler = read_changes},
+    {.name = "FindLogEnd", .handler = find_log_end},
+    {.name = "ClearLog", .handler = clear_log},
     {.name = "CloseSource", .handler = close_source},
     {.name = "PurgeSource", .handler = purge_source},
     {.name = "ForgetSource", .handler = forget_source},

@@ -2,22 +2,64 @@
 
 #include "base/clock.h"
 #include "scheduler/ledger.h"
-#include "scheduler/rebuild.h"
+#include "snapshot/delta.h"
 #include "snapshot/index.h"
+#include "snapshot/requests.h"
 
 #include "replace_block.lua.h"
 
-/* Every read of the final checks these. */
-enum { MOST_WAITING = 256 };
-
-struct blanking {
-    struct shelf shelf;
-    struct blocks *blocks;
-    struct arena *arena;
-    uint64_t erasure;
+enum {
+    /* Every read of the final checks these. */
+    MOST_WAITING = 256,
+    /* Replicas fetch a final's blocks again afterwards, so that takes a small share of the time. */
+    PAUSE_IN_BUILDS = 50,
 };
 
-/* As it is in Redis now, and not as a cache has it. */
+struct blanking {
+    const struct mirror *mirror;
+    GHashTable *erasures;
+    /* Unless it is NULL, the rows that it has are kept: the id has been used again. */
+    const struct list *current;
+};
+
+static const struct error *blank_if_erased(const struct blanking *blanking, struct arena *arena,
+                                           struct row *row, bool *changed) {
+    uint64_t erasure = erasure_of(blanking->mirror->shelf, row->member);
+    if (row->member.size == 0 || !g_hash_table_contains(blanking->erasures, &erasure)) {
+        return NULL;
+    }
+    const struct list *current = blanking->current;
+    struct placed_row listed = {*row, UNRANKED};
+    const struct error *error = current ? current->find(current, arena, &listed, 1) : NULL;
+    if (!error && (listed.position == UNRANKED || row_compare(&listed.row, row) != 0)) {
+        row->member.size = 0;
+        *changed = true;
+    }
+    return error;
+}
+
+static struct row *rows_of(const struct bucket *bucket, struct arena *arena) {
+    struct row *rows = ARENA_NEW(arena, struct row, bucket_count(bucket));
+    bucket_read(bucket, arena, 0, rows, bucket_count(bucket));
+    return rows;
+}
+
+/* Both end with their checksum. */
+static const struct error *overwrite(struct redis *redis, struct arena *arena, struct bytes key,
+                                     size_t offset, struct bytes old, struct bytes new) {
+    const struct reply *done = NULL;
+    const struct error *error =
+        redis_wait(redis_eval(redis, arena, &replace_block_lua, BYTES_LIST(key),
+                              BYTES_LIST(bytes_decimal(arena, offset),
+                                         bytes_after(old, old.size - BLOCK_CHECKSUM_SIZE), new)),
+                   &done);
+    return error || done->integer == 1
+               ? error
+               : error_new(arena, REASON_BUILD_SUPERSEDED, "the snapshot changed meanwhile");
+}
+
+/* A base's blocks, as they are in Redis now and not as a cache has them. */
+
 struct stored_block {
     const Base *base;
     size_t number;
@@ -36,10 +78,9 @@ static bool locate(void *context, size_t index G_GNUC_UNUSED, struct bytes listi
     return true;
 }
 
-static const struct error *fetch(const struct blanking *blanking, size_t number,
+static const struct error *fetch(const struct mirror *mirror, struct arena *arena, size_t number,
                                  struct stored_block *block) {
-    struct arena *arena = blanking->arena;
-    struct blocks *blocks = blanking->blocks;
+    struct blocks *blocks = mirror->blocks;
     *block = (struct stored_block){&blocks->base, .number = number};
     size_t directory = base_directory_block(block->base);
     const struct error *error = blocks->visit(blocks, arena, &directory, 1, locate, block);
@@ -49,7 +90,7 @@ static const struct error *fetch(const struct blanking *blanking, size_t number,
     uint64_t first = block->extent.offset % CHUNK_SIZE;
     block->key = base_chunk_key(arena, block->base->id, block->extent.offset / CHUNK_SIZE);
     const struct reply *stored = NULL;
-    error = redis_wait(redis_read(blanking->shelf.redis, arena, "GETRANGE", block->key,
+    error = redis_wait(redis_read(mirror->shelf.redis, arena, "GETRANGE", block->key,
                                   BYTES_LIST(bytes_decimal(arena, first),
                                              bytes_decimal(arena, first + block->extent.size - 1))),
                        &stored);
@@ -58,103 +99,130 @@ static const struct error *fetch(const struct blanking *blanking, size_t number,
                : snapshot_unreadable(arena);
 }
 
-/* Taking an id or an entry out never makes a block longer. */
-static const struct error *replace(const struct blanking *blanking,
+static const struct error *replace(const struct mirror *mirror, struct arena *arena,
                                    const struct stored_block *block, GByteArray *content) {
-    struct arena *arena = blanking->arena;
-    g_assert(content->len <= block->content.size);
-    size_t padding = block->content.size - content->len;
-    memset(byte_array_extend(content, padding), 0, padding);
+    byte_array_pad(content, block->content.size);
     block_close(block->base, block->number, content, 0);
-    struct bytes old_checksum = {block->content.data + block->content.size, BLOCK_CHECKSUM_SIZE};
-    const struct reply *done = NULL;
-    const struct error *error = redis_wait(
-        redis_eval(blanking->shelf.redis, arena, &replace_block_lua, BYTES_LIST(block->key),
-                   BYTES_LIST(bytes_decimal(arena, block->extent.offset % CHUNK_SIZE), old_checksum,
-                              {(const char *)content->data, content->len})),
-        &done);
-    return error || done->integer == 1
-               ? error
-               : error_new(arena, REASON_BUILD_SUPERSEDED, "the final changed meanwhile");
+    return overwrite(mirror->shelf.redis, arena, block->key, block->extent.offset % CHUNK_SIZE,
+                     (struct bytes){block->content.data, block->extent.size},
+                     (struct bytes){(const char *)content->data, content->len});
 }
 
-/* Blanks the row if it is the member's. An attempt that was cut short may have done so. */
-static const struct error *blank_row(const struct blanking *blanking, uint64_t position,
-                                     bool *is_blank) {
+/* An attempt that was cut short may have left it blank. */
+static const struct error *blank_position(const struct blanking *blanking, struct arena *arena,
+                                          uint64_t position, bool *is_blank) {
     struct stored_block block;
     struct bucket bucket;
-    const struct error *error = fetch(blanking, position / BUCKET_ROWS, &block);
+    const struct error *error = fetch(blanking->mirror, arena, position / BUCKET_ROWS, &block);
     if (error || !bucket_open(block.content, &bucket) ||
         position % BUCKET_ROWS >= bucket_count(&bucket)) {
-        return error ? error : snapshot_unreadable(blanking->arena);
+        return error ? error : snapshot_unreadable(arena);
     }
-    struct row *rows = ARENA_NEW(blanking->arena, struct row, bucket_count(&bucket));
-    bucket_read(&bucket, blanking->arena, 0, rows, bucket_count(&bucket));
-    struct bytes *member = &rows[position % BUCKET_ROWS].member;
-    if (member->size > 0 && erasure_of(blanking->shelf, *member) == blanking->erasure) {
-        member->size = 0;
+    struct row *rows = rows_of(&bucket, arena);
+    bool changed = false;
+    error = blank_if_erased(blanking, arena, &rows[position % BUCKET_ROWS], &changed);
+    if (changed) {
         g_autoptr(GByteArray) content = g_byte_array_new();
         bucket_encode(content, rows, bucket_count(&bucket));
-        error = replace(blanking, &block, content);
+        error = replace(blanking->mirror, arena, &block, content);
     }
-    *is_blank = !error && member->size == 0;
+    *is_blank = !error && rows[position % BUCKET_ROWS].member.size == 0;
     return error;
 }
 
-static const struct error *blank_member(const struct blanking *blanking) {
-    const Base *base = &blanking->blocks->base;
-    uint32_t hash = (uint32_t)blanking->erasure;
+static const struct error *blank_in_base(const struct blanking *blanking, struct arena *arena,
+                                         uint32_t hash) {
+    const Base *base = &blanking->mirror->blocks->base;
     struct stored_block page;
     struct index_probe probe;
     const struct error *error =
-        fetch(blanking, base_bucket_count(base) + index_page_of(base, hash), &page);
+        fetch(blanking->mirror, arena, base_bucket_count(base) + index_page_of(base, hash), &page);
     if (error || !index_probe_open(&probe, page.content, base, hash)) {
-        return error ? error : snapshot_unreadable(blanking->arena);
+        return error ? error : snapshot_unreadable(arena);
     }
-    /* Erasures go in order, so no other's row is blank and yet in the index. */
-    bool is_blank = false;
-    for (uint64_t position = 0; !error && !is_blank && index_probe_next(&probe, &position);) {
-        error = blank_row(blanking, position, &is_blank);
+    g_autoptr(GByteArray) content = g_byte_array_new();
+    for (uint64_t position = 0; !error && index_probe_next(&probe, &position);) {
+        bool is_blank = false;
+        error = blank_position(blanking, arena, position, &is_blank);
+        if (is_blank) {
+            index_encode_without(g_byte_array_set_size(content, 0), &probe);
+        }
     }
-    if (is_blank) {
-        g_autoptr(GByteArray) content = g_byte_array_new();
-        index_encode_without(content, &probe);
-        error = replace(blanking, &page, content);
+    return error || content->len == 0 ? error : replace(blanking->mirror, arena, &page, content);
+}
+
+static const struct error *blank_base(const struct blanking *blanking, struct arena *arena) {
+    const struct error *error = NULL;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, blanking->erasures);
+    for (void *erasure = NULL; blanking->mirror->blocks->base.rows > 0 &&
+                               (!error || error->reason == REASON_SNAPSHOT_UNREADABLE) &&
+                               g_hash_table_iter_next(&iterator, &erasure, NULL);) {
+        struct arena *scratch = arena_new();
+        const struct error *own =
+            blank_in_base(blanking, scratch, (uint32_t) * (uint64_t *)erasure);
+        error = own ? error_copy(arena, own) : error;
+        arena_free(scratch);
     }
     return error;
 }
 
-static const struct error *blank_all(struct mirror *mirror, struct arena *arena,
-                                     struct bytes erasing) {
+/* Deltas. */
+
+static const struct error *blank_delta(const struct blanking *blanking, struct arena *arena,
+                                       size_t number, struct bytes delta) {
+    struct bucket bucket;
+    if (!delta_open_rows(delta, &bucket)) {
+        return snapshot_unreadable(arena);
+    }
+    struct row *rows = rows_of(&bucket, arena);
     const struct error *error = NULL;
-    for (size_t at = 0;
-         at < erasing.size && (!error || error->reason == REASON_SNAPSHOT_UNREADABLE);
-         at += ERASURE_SIZE) {
-        const struct blanking blanking = {mirror->shelf, mirror->blocks, arena_new(),
-                                          bytes_get_number(erasing.data + at, ERASURE_SIZE)};
-        const struct error *own = error_copy(arena, blank_member(&blanking));
-        error = own ? own : error;
-        arena_free(blanking.arena);
+    bool changed = false;
+    for (size_t i = 0; !error && i < bucket_count(&bucket); i++) {
+        error = blank_if_erased(blanking, arena, &rows[i], &changed);
+    }
+    struct shelf shelf = blanking->mirror->shelf;
+    struct bytes key = shelf_delta_key(shelf, arena, blanking->mirror->manifest.base.id, number);
+    return error || !changed
+               ? error
+               : overwrite(shelf.redis, arena, key, 0, delta, delta_with_rows(arena, delta, rows));
+}
+
+static const struct error *blank_deltas(const struct blanking *blanking, struct arena *arena) {
+    const struct mirror *mirror = blanking->mirror;
+    struct bytes *deltas = NULL;
+    const struct error *error =
+        chain_fetch(mirror->shelf, arena, &mirror->manifest, (Deltas){0}, &deltas);
+    for (size_t i = 0; !error && i < mirror->manifest.deltas.count; i++) {
+        struct arena *scratch = arena_new();
+        error = error_copy(arena, blank_delta(blanking, scratch, i, deltas[i]));
+        arena_free(scratch);
     }
     return error;
+}
+
+const struct error *blanking_scrub(const struct mirror *mirror, struct arena *arena,
+                                   struct bytes erasures) {
+    const struct blanking blanking = {mirror, erasures_as_set(arena, erasures),
+                                      mirror_open(mirror, arena)};
+    const struct error *error = blank_base(&blanking, arena);
+    return error ? error : blank_deltas(&blanking, arena);
 }
 
 int64_t blanking_due_ms(const struct published *published) {
+    const Manifest *manifest = &published->manifest;
     size_t waiting = published->erasing.size / ERASURE_SIZE;
-    return waiting == 0             ? NEVER_MS
-           : waiting > MOST_WAITING ? 0
-                                    : rebuild_scrub_ms(&published->manifest);
+    int64_t pause_ms = MIN(PAUSE_IN_BUILDS * manifest->base_build_ms, 2 * MINUTE_MS);
+    return waiting == 0 ? NEVER_MS : waiting > MOST_WAITING ? 0 : manifest->base_time_ms + pause_ms;
 }
 
-const struct error *blanking_run(struct edition *edition, struct arena *arena,
+const struct error *blanking_run(struct mirror *mirror, struct arena *arena,
                                  struct published *published) {
-    struct mirror *mirror = &edition->mirror;
+    const struct blanking blanking = {mirror, erasures_as_set(arena, published->erasing), NULL};
     const struct error *error = mirror_load(mirror, arena, &published->manifest);
-    if (!error && published->manifest.rows > 0) {
-        error = blank_all(mirror, arena, published->erasing);
-    }
+    error = error ? error : blank_base(&blanking, arena);
     struct publication next = {published->manifest, .erased = published->erasing.size};
     next.manifest.base.revision++;
-    next.manifest.rebuild_time_ms = clock_wall_ms();
+    next.manifest.base_time_ms = clock_wall_ms();
     return error ? error : ledger_publish(mirror->shelf, arena, published, &next);
 }

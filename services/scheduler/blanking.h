@@ -1,17 +1,23 @@
-/* Taking erased ids out of a final, where it lies. It costs two blocks for each, whatever the size
- * of the board.
+/* Taking erased ids out of a stored snapshot, where they lie. In a base it costs two blocks for
+ * each, whatever the size of the board.
  *
- *     find the row in the index -> blank it in its bucket -> drop it from the index -> publish
+ *     find the row in the index -> blank it in its bucket -> drop it from the index
  *
- * A block is replaced whole, and only if nobody else has since it was read. Replicas hide the ids
- * until the new manifest tells them to drop the blocks that they have. */
+ * A block or a delta is replaced whole, and only if nobody else has since it was read. */
 #pragma once
 
-#include "scheduler/edition.h"
+#include "snapshot/mirror.h"
 
-/* When the erasures that are waiting are to be done, or NEVER_MS. */
+/* When the erasures that wait for a final are to be done, or NEVER_MS. */
 int64_t blanking_due_ms(const struct published *published);
 
-/* Updates `published`. Those in sound blocks are done even if others are SNAPSHOT_UNREADABLE. */
-const struct error *blanking_run(struct edition *edition, struct arena *arena,
+/* Does them, and updates `published`. Replicas hide the ids until that new manifest tells them to
+ * drop the blocks that they have. Those in sound blocks are done even if others are
+ * SNAPSHOT_UNREADABLE. */
+const struct error *blanking_run(struct mirror *mirror, struct arena *arena,
                                  struct published *published);
+
+/* Blanks the rows that some members once had in the mirror's snapshot, and no reader sees.
+ * `erasures` is like a final's `erasing` (snapshot/requests.h). */
+const struct error *blanking_scrub(const struct mirror *mirror, struct arena *arena,
+                                   struct bytes erasures);

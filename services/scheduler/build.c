@@ -26,13 +26,12 @@ struct build {
 };
 
 static struct build build_new(struct draft *draft, struct arena *arena, struct final_rows *final) {
-    return (struct build){
-        .draft = draft,
-        .arena = arena,
-        .final = final,
-        .writer = writer_new(draft->base_id, draft->shelf.subject.incarnation, final != NULL),
-        .unsent = g_byte_array_new(),
-        .in_flight = g_ptr_array_new()};
+    return (struct build){.draft = draft,
+                          .arena = arena,
+                          .final = final,
+                          .writer = writer_new(draft->base_id, draft->shelf.subject.incarnation),
+                          .unsent = g_byte_array_new(),
+                          .in_flight = g_ptr_array_new()};
 }
 
 static const struct error *await_chunks(struct build *build) {

@@ -40,7 +40,6 @@ const struct error *changes_read(const struct source *source, struct arena *aren
         }
         changes->cursor = bytes_copy(arena, page.cursor);
         changes->too_many = page.lost || changes->size > most_size;
-        changes->holds_erased |= page.holds_erased;
         more = page.more;
         arena_free(page_arena);
     }

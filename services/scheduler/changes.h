@@ -13,7 +13,6 @@ struct changes {
     size_t size; /* The sum of their change_size. */
     struct bytes cursor;
     int64_t as_of_ms;
-    bool holds_erased;
 };
 
 /* About what a row takes in a delta. */

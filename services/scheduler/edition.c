@@ -6,6 +6,7 @@
 struct edition *edition_new(struct workshop *workshop, struct subject subject) {
     struct edition *edition = g_new0(struct edition, 1);
     edition->workshop = workshop;
+    edition->scrub.taken = g_string_new(NULL);
     mirror_init(&edition->mirror, workshop->cache, subject);
     edition->source = (struct source){workshop->ranking, .subject = edition->mirror.shelf.subject};
     return edition;
@@ -14,6 +15,8 @@ struct edition *edition_new(struct workshop *workshop, struct subject subject) {
 void edition_free(void *context) {
     struct edition *edition = context;
     group_stop(&edition->fold);
+    group_stop(&edition->scrub.background);
+    g_string_free(edition->scrub.taken, TRUE);
     mirror_clear(&edition->mirror);
     g_free(edition);
 }

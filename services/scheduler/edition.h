@@ -16,6 +16,14 @@ struct workshop {
     struct lanes lanes;
 };
 
+/* See scrub.h. */
+struct scrub {
+    GString *taken; /* The requests that are being seen to. */
+    struct group background;
+    bool log_is_clear;
+    int64_t next_ms;
+};
+
 struct edition {
     struct workshop *workshop;
     struct source source;
@@ -26,11 +34,12 @@ struct edition {
 
     struct group fold; /* Empty, or the one under way. */
     int64_t next_fold_ms;
+    struct scrub scrub;
 };
 
 struct edition *edition_new(struct workshop *workshop, struct subject subject);
 
-/* Stops its fold first. */
+/* Stops its fold and its scrub first. */
 void edition_free(void *edition);
 
 const struct error *edition_mark(const struct edition *edition, struct arena *arena,

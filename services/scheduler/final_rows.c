@@ -13,7 +13,6 @@ struct final_rows {
 
 static void destroy(void *context) {
     struct final_rows *rows = context;
-    g_hash_table_unref(rows->erasing);
     g_hash_table_unref(rows->disqualified);
     g_checksum_free(rows->checksum);
 }
@@ -24,16 +23,11 @@ struct final_rows *final_rows_new(struct arena *arena, const struct edition *edi
     *rows =
         (struct final_rows){.shelf = edition->mirror.shelf,
                             .directions = edition->source.directions,
-                            .erasing = g_hash_table_new(g_int64_hash, g_int64_equal),
+                            .erasing = erasures_as_set(arena, erasing),
                             .disqualified = g_hash_table_new(bytes_table_hash, bytes_table_equal),
                             .ranker = ranker_from(edition->source.ties, 0, 1),
                             .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
     arena_defer(arena, destroy, rows);
-    uint64_t *erasures = ARENA_NEW(arena, uint64_t, erasing.size / ERASURE_SIZE);
-    for (size_t i = 0; i < erasing.size / ERASURE_SIZE; i++) {
-        erasures[i] = bytes_get_number(erasing.data + i * ERASURE_SIZE, ERASURE_SIZE);
-        g_hash_table_add(rows->erasing, &erasures[i]);
-    }
     for (size_t i = 0; i < disqualified.count; i++) {
         g_hash_table_add(rows->disqualified, (void *)&disqualified.items[i]);
     }

@@ -38,6 +38,7 @@ struct fold {
     struct arena *arena;
     const struct list *list;
     uint64_t old_base_id;
+    uint32_t scrubs;
     Deltas covered; /* The old base's deltas that the new base, or its own deltas, hold. */
 
     struct draft draft;
@@ -48,8 +49,10 @@ struct fold {
 
 static const struct error *read_current(struct fold *fold, struct published *current) {
     const struct error *error = manifest_read(fold->draft.shelf, fold->arena, current);
-    if (!error && current->manifest.base.id != fold->old_base_id) {
-        return error_new(fold->arena, REASON_BUILD_SUPERSEDED, "another base came first");
+    if (!error && (current->manifest.base.id != fold->old_base_id ||
+                   current->manifest.scrubs != fold->scrubs)) {
+        return error_new(fold->arena, REASON_BUILD_SUPERSEDED,
+                         "another base, or a scrub, came first");
     }
     return error;
 }
@@ -157,6 +160,7 @@ const struct error *fold_if_due(struct edition *edition, struct arena *arena,
                           .arena = own,
                           .list = mirror_open(&edition->mirror, own),
                           .old_base_id = manifest->base.id,
+                          .scrubs = manifest->scrubs,
                           .covered = manifest->deltas,
                           .draft = draft_new(edition->mirror.shelf)};
     group_spawn(&edition->fold, run_fold, fold);

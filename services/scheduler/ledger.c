@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "snapshot/format.h"
+#include "snapshot/requests.h"
 
 #include "condemn.lua.h"
 #include "discard.lua.h"
@@ -87,7 +88,8 @@ const struct error *ledger_discard(struct shelf shelf, struct arena *arena) {
     return redis_wait(
         redis_eval(shelf.redis, arena, &discard_lua,
                    BYTES_LIST(ledger_key(shelf, arena), shelf_key(shelf, arena, "snapshot"),
-                              shelf_key(shelf, arena, "version"), shelf_key(shelf, arena, "held")),
+                              shelf_key(shelf, arena, "version"), shelf_key(shelf, arena, "held"),
+                              scrubs_key(shelf, arena)),
                    BYTES_NONE),
         NULL);
 }

@@ -3,10 +3,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 
-enum { SCRUB_PAUSE_IN_BUILDS = 50 };
-
-static const int64_t longest_scrub_pause_ms = 2 * MINUTE_MS;
-
 /* A scheduler that was frozen finds its cursor lost, and should not scan for nothing. */
 static const struct error *check_still_current(const struct rebuild *rebuild) {
     struct published now;
@@ -37,7 +33,7 @@ const struct error *rebuild_end(struct rebuild *rebuild, const struct error *err
     Manifest *manifest = &rebuild->next.manifest;
     manifest->rows = manifest->base.rows;
     manifest->build_ms = manifest->base_build_ms = clock_steady_ms() - rebuild->began_ms;
-    manifest->rebuild_time_ms = clock_wall_ms();
+    manifest->base_time_ms = clock_wall_ms();
     error = error ? error
                   : ledger_publish(rebuild->draft.shelf, arena, rebuild->current, &rebuild->next);
     if (!error) {
@@ -51,11 +47,6 @@ const struct error *rebuild_end(struct rebuild *rebuild, const struct error *err
         edition_mark(rebuild->edition, arena, MARK_URGENT);
     }
     return error;
-}
-
-int64_t rebuild_scrub_ms(const Manifest *manifest) {
-    return manifest->rebuild_time_ms +
-           MIN(SCRUB_PAUSE_IN_BUILDS * manifest->base_build_ms, longest_scrub_pause_ms);
 }
 
 void rebuild_report_damage(const struct edition *edition, struct arena *arena) {

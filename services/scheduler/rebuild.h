@@ -23,8 +23,4 @@ const struct error *rebuild_begin(struct rebuild *rebuild, struct edition *editi
 /* Publishes it, or after an error gives it up. */
 const struct error *rebuild_end(struct rebuild *rebuild, const struct error *error);
 
-/* When erased ids are next cleared from a snapshot, so that doing so takes only a small share of
- * the time, and yet is done well within the 10 minutes that are promised. */
-int64_t rebuild_scrub_ms(const Manifest *manifest);
-
 void rebuild_report_damage(const struct edition *edition, struct arena *arena);

@@ -31,8 +31,7 @@ static bool needs_full_build(const struct edition *edition, const struct situati
     const Manifest *manifest = &situation->published.manifest;
     const struct orders *orders = &situation->orders;
     return situation_is_damaged(situation) || orders->full > MAX(orders->served, orders->failed) ||
-           (manifest->version > 0 && manifest->recipe != edition->source.recipe) ||
-           (manifest->holds_erased && rebuild_scrub_ms(manifest) <= clock_wall_ms());
+           (manifest->version > 0 && manifest->recipe != edition->source.recipe);
 }
 
 bool refresh_is_ordered(const struct edition *edition, const struct situation *situation) {
@@ -104,7 +103,6 @@ static const struct error *publish_changes(const struct refresh *refresh,
         }
         if (end == changes->count) {
             next.manifest.as_of_ms = changes->as_of_ms;
-            next.manifest.holds_erased |= changes->holds_erased;
             next.cursor = changes->cursor;
             next.served = refresh->situation->orders.asked;
         }
@@ -125,7 +123,7 @@ static const struct error *scan(struct rebuild *rebuild) {
     struct change_page before = {0};
     struct change_page after = {0};
     const struct error *error =
-        source_read_changes(source, rebuild->arena, BYTES(""), true, &before);
+        source_read_changes(source, rebuild->arena, BYTES(""), false, &before);
     error = error ? error
                   : build_from_source(&rebuild->draft, rebuild->arena, source, before.members, NULL,
                                       &rebuild->next.manifest.base);
@@ -143,7 +141,7 @@ static const struct error *build_in_full(const struct refresh *refresh) {
         source_read_changes(&edition->source, refresh->arena, BYTES(""), false, &present);
     bool is_blank =
         situation->published.manifest.version == 0 && !refresh_is_ordered(edition, situation);
-    if (error || (is_blank && present.members == 0 && !present.holds_erased)) {
+    if (error || (is_blank && present.members == 0)) {
         return error;
     }
     struct rebuild rebuild;
@@ -182,8 +180,7 @@ const struct error *refresh(struct edition *edition, struct arena *arena,
     *done = true;
     if (manifest->version > 0 && !needs_full_build(edition, situation)) {
         const struct error *error = read_changes(&refresh, &changes);
-        if (error || (!changes.too_many && changes.count == 0 && !is_asked_for(situation) &&
-                      (manifest->holds_erased || !changes.holds_erased))) {
+        if (error || (!changes.too_many && changes.count == 0 && !is_asked_for(situation))) {
             return error;
         }
     }

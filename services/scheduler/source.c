@@ -168,9 +168,44 @@ const struct error *source_read_changes(const struct source *source, struct aren
     *page = (struct change_page){.cursor = bytes_of_field(response->cursor),
                                  .more = response->more,
                                  .lost = response->lost,
-                                 .members = (size_t)response->members,
-                                 .holds_erased = response->holds_erased};
+                                 .members = (size_t)response->members};
     return unpack_rows(arena, response->rows, &page->rows, &page->count);
+}
+
+static const struct error *take_subjects(struct arena *arena, const ProtobufCBinaryData *encoded,
+                                         size_t count, struct subject **subjects) {
+    *subjects = ARENA_NEW(arena, struct subject, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!subject_decode(arena, bytes_of_field(encoded[i]), &(*subjects)[i])) {
+            return unreadable_answer(arena);
+        }
+    }
+    return NULL;
+}
+
+const struct error *source_find_log_end(const struct source *source, struct arena *arena,
+                                        struct log_end *end) {
+    Rankfeed__Internal__V1__FindLogEndRequest request =
+        RANKFEED__INTERNAL__V1__FIND_LOG_END_REQUEST__INIT;
+    request.subject = name_of(source, arena);
+    const Rankfeed__Internal__V1__FindLogEndResponse *response = NULL;
+    const struct error *error =
+        rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
+    if (error) {
+        return error;
+    }
+    *end = (struct log_end){bytes_of_field(response->cursor), .rollup_count = response->n_rollups};
+    return take_subjects(arena, response->rollups, response->n_rollups, &end->rollups);
+}
+
+const struct error *source_clear_log(const struct source *source, struct arena *arena,
+                                     struct bytes cursor) {
+    Rankfeed__Internal__V1__ClearLogRequest request =
+        RANKFEED__INTERNAL__V1__CLEAR_LOG_REQUEST__INIT;
+    request.subject = name_of(source, arena);
+    request.cursor = message_bytes(cursor);
+    return rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS,
+                      &(const ProtobufCMessage *){NULL});
 }
 
 const struct error *source_close(const struct source *source, struct arena *arena,
@@ -182,13 +217,7 @@ const struct error *source_close(const struct source *source, struct arena *aren
     const struct error *error =
         rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     *count = error ? 0 : response->n_sources;
-    *subjects = ARENA_NEW(arena, struct subject, *count);
-    for (size_t i = 0; i < *count; i++) {
-        if (!subject_decode(arena, bytes_of_field(response->sources[i]), &(*subjects)[i])) {
-            return unreadable_answer(arena);
-        }
-    }
-    return error;
+    return error ? error : take_subjects(arena, response->sources, *count, subjects);
 }
 
 const struct error *source_purge(const struct source *source, struct arena *arena, bool *held) {

@@ -60,11 +60,21 @@ struct change_page {
     bool more;
     bool lost;
     size_t members;
-    bool holds_erased;
 };
 
 const struct error *source_read_changes(const struct source *source, struct arena *arena,
                                         struct bytes cursor, bool trim, struct change_page *page);
+
+struct log_end {
+    struct bytes cursor;
+    struct subject *rollups; /* Those that read the log. */
+    size_t rollup_count;
+};
+
+const struct error *source_find_log_end(const struct source *source, struct arena *arena,
+                                        struct log_end *end);
+const struct error *source_clear_log(const struct source *source, struct arena *arena,
+                                     struct bytes cursor);
 
 /* Gives the subjects that must be final first. */
 const struct error *source_close(const struct source *source, struct arena *arena,

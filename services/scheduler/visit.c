@@ -3,8 +3,10 @@
 #include "scheduler/blanking.h"
 #include "scheduler/finals.h"
 #include "scheduler/fold.h"
-#include "scheduler/rebuild.h"
+#include "scheduler/ledger.h"
+
 #include "scheduler/register.h"
+#include "scheduler/scrub.h"
 
 enum {
     /* Replicas serve a deleted board until their lease ends. */
@@ -65,9 +67,7 @@ static const struct error *keep_fresh(struct visit *visit) {
         visit->waits_for_fold = !visit->caught_up;
         edition->settled_ms = !error && visit->caught_up ? now_ms : edition->settled_ms;
     }
-    if (situation->published.manifest.holds_erased) {
-        visit->alarm_ms = MIN(visit->alarm_ms, rebuild_scrub_ms(&situation->published.manifest));
-    }
+    error = error ? error : scrub_advance(edition, visit->arena, situation, &visit->alarm_ms);
     return error ? error : fold_if_due(edition, visit->arena, situation);
 }
 
@@ -96,7 +96,7 @@ static const struct error *keep_final(struct visit *visit, Seal seal) {
         return final_repair(edition, visit->arena, situation, &seal);
     }
     if (!situation->published.damaged && is_time(visit, blanking_due_ms(&situation->published))) {
-        error = blanking_run(edition, visit->arena, &situation->published);
+        error = blanking_run(&edition->mirror, visit->arena, &situation->published);
     }
     return damaged && error && error->reason == REASON_SNAPSHOT_UNREADABLE ? NULL : error;
 }
@@ -119,11 +119,17 @@ static const struct error *keep(struct visit *visit) {
     if (error && error->reason == REASON_PERIOD_NOT_KEPT) {
         return discard(visit);
     }
-    if (error || seal.version > 0) {
-        return error ? error : keep_final(visit, seal);
+    if (!error && seal.version > 0) {
+        error = keep_final(visit, seal);
+    } else if (!error && is_time(visit, source->expire_ms)) {
+        error = purge(visit);
     }
-    error = is_time(visit, source->expire_ms) ? purge(visit) : NULL;
-    return error || visit->gone || source->live ? error : keep_fresh(visit);
+    if (error || visit->gone) {
+        return error;
+    }
+    return seal.version > 0 || source->live
+               ? scrub_advance(edition, visit->arena, situation, &visit->alarm_ms)
+               : keep_fresh(visit);
 }
 
 /* Sweeps even when the rest fails: that may be for want of the memory which it frees. */

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "loop/fiber.h"
+#include "rpc/packets.h"
 #include "rpc/rpc.h"
 
 #include <glib.h>
@@ -104,7 +105,9 @@ void rpc_init(struct arena *arena) {
 
 void queue_start_batch(grpc_call *call, const grpc_op *ops, size_t count,
                        struct completion *completion) {
+    packets_begin_sharing();
     grpc_call_error refusal = grpc_call_start_batch(call, ops, count, completion, NULL);
+    packets_end_sharing();
     if (refusal != GRPC_CALL_OK) {
         g_error("gRPC refused a batch: %s", grpc_call_error_to_string(refusal));
     }

@@ -95,27 +95,31 @@ bool bucket_match(const struct bucket *bucket, size_t index, struct row *row) {
     return true;
 }
 
-static bool comes_before(const struct bucket *bucket, size_t index, const struct row *row) {
+static int compare_keys(const struct bucket *bucket, size_t index, const struct row *row) {
     for (size_t key = 0; key < ROW_KEYS; key++) {
         uint64_t stored = table_get(&bucket->table, index, key);
         if (stored != row->keys[key]) {
-            return stored < row->keys[key];
+            return stored < row->keys[key] ? -1 : 1;
         }
     }
-    return compare_member(bucket, index, row->member) < 0;
+    return 0;
 }
 
 size_t bucket_place(const struct bucket *bucket, const struct row *row) {
     size_t low = 0;
     for (size_t high = bucket_count(bucket); low < high;) {
         size_t middle = (low + high) / 2;
-        if (comes_before(bucket, middle, row)) {
+        if (compare_keys(bucket, middle, row) < 0) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
     return low;
+}
+
+bool bucket_has_keys(const struct bucket *bucket, size_t index, const struct row *row) {
+    return index < bucket_count(bucket) && compare_keys(bucket, index, row) == 0;
 }
 
 size_t bucket_classes_from(const struct bucket *bucket, size_t first) {

@@ -29,8 +29,10 @@ void bucket_read(const struct bucket *bucket, struct arena *arena, size_t first,
 /* If the row at `index` is that of `row->member`, fills in its keys. */
 bool bucket_match(const struct bucket *bucket, size_t index, struct row *row);
 
-/* In a sorted bucket, how many rows come before this one. */
+/* In a sorted bucket, how many rows have smaller keys than this one. */
 size_t bucket_place(const struct bucket *bucket, const struct row *row);
+
+bool bucket_has_keys(const struct bucket *bucket, size_t index, const struct row *row);
 
 /* In a sorted bucket, how many classes of tied rows there are from this row on. */
 size_t bucket_classes_from(const struct bucket *bucket, size_t first);

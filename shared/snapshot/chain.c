@@ -17,7 +17,7 @@ struct chain_rows {
 Deltas deltas_with(Deltas deltas, struct bytes delta) {
     return (Deltas){.count = deltas.count + 1,
                     .size = deltas.size + delta.size,
-                    .checksum = bytes_hash(delta, deltas.checksum)};
+                    .checksum = bytes_hash(delta_name(delta), deltas.checksum)};
 }
 
 static bool deltas_equal(Deltas a, Deltas b) {
@@ -39,8 +39,8 @@ const struct error *chain_fetch(struct shelf shelf, struct arena *arena, const M
         }
         const struct reply *reply = NULL;
         const struct error *error = redis_wait(asked[i], &reply);
-        if (error) {
-            return error;
+        if (error || !delta_is_sound(reply->text)) {
+            return error ? error : snapshot_unreadable(arena);
         }
         (*deltas)[i] = reply->text;
         known = deltas_with(known, reply->text);

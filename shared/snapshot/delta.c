@@ -1,6 +1,8 @@
 #include "snapshot/delta.h"
 
-#include "snapshot/bucket.h"
+#include "snapshot/format.h"
+
+enum { NAME_SIZE = 8 };
 
 static void encode_positions(GByteArray *out, const struct positions *positions) {
     g_autofree uint64_t *cells = g_new(uint64_t, positions->count);
@@ -36,8 +38,15 @@ static struct class_edits decode_classes(const struct table *table, struct arena
     return classes;
 }
 
+/* As a block of no base. */
+static struct bytes close_delta(struct arena *arena, GByteArray *out) {
+    block_close(&(Base){0}, 0, out, 0);
+    return bytes_copy(arena, (struct bytes){(const char *)out->data, out->len});
+}
+
 struct bytes delta_encode(struct arena *arena, const struct edits *edits) {
     g_autoptr(GByteArray) out = g_byte_array_new();
+    byte_array_pad(out, NAME_SIZE);
     encode_positions(out, &edits->removed);
     encode_positions(out, &edits->added);
     encode_classes(out, edits->classes);
@@ -46,30 +55,71 @@ struct bytes delta_encode(struct arena *arena, const struct edits *edits) {
         rows[i] = *edits->additions[i].row;
     }
     bucket_encode(out, rows, edits->added.count);
-    return bytes_copy(arena, (struct bytes){(const char *)out->data, out->len});
+    uint64_t name = bytes_hash((struct bytes){(const char *)out->data, out->len}, 0);
+    bytes_put_number((char *)out->data, name, NAME_SIZE);
+    return close_delta(arena, out);
+}
+
+bool delta_is_sound(struct bytes encoded) {
+    return encoded.size >= NAME_SIZE + BLOCK_CHECKSUM_SIZE &&
+           block_open(&(Base){0}, 0, encoded, &(struct bytes){0});
+}
+
+struct bytes delta_name(struct bytes encoded) {
+    return (struct bytes){encoded.data, NAME_SIZE};
+}
+
+struct parts {
+    struct table removed;
+    struct table added;
+    struct table classes;
+    struct bytes packed_rows;
+    struct bucket rows;
+};
+
+static bool open_parts(struct bytes encoded, struct parts *parts) {
+    struct bytes *rest = &parts->packed_rows;
+    *rest =
+        (struct bytes){encoded.data + NAME_SIZE, encoded.size - NAME_SIZE - BLOCK_CHECKSUM_SIZE};
+    return table_open(rest, 1, &parts->removed) && table_open(rest, 1, &parts->added) &&
+           table_open(rest, CLASS_COLUMNS, &parts->classes) && bucket_open(*rest, &parts->rows) &&
+           bucket_count(&parts->rows) == parts->added.count;
+}
+
+bool delta_open_rows(struct bytes encoded, struct bucket *rows) {
+    struct parts parts = {0};
+    bool opened = open_parts(encoded, &parts);
+    *rows = parts.rows;
+    return opened;
+}
+
+struct bytes delta_with_rows(struct arena *arena, struct bytes encoded, const struct row *rows) {
+    struct parts parts = {0};
+    open_parts(encoded, &parts);
+    g_autoptr(GByteArray) out = g_byte_array_new();
+    g_byte_array_append(out, (const guint8 *)encoded.data,
+                        (guint)(parts.packed_rows.data - encoded.data));
+    bucket_encode(out, rows, parts.added.count);
+    byte_array_pad(out, encoded.size - BLOCK_CHECKSUM_SIZE);
+    return close_delta(arena, out);
 }
 
 bool delta_decode(struct bytes encoded, struct arena *arena, struct arena *row_arena,
                   struct edits *edits) {
-    struct table removed;
-    struct table added;
-    struct table classes;
-    struct bucket rows;
-    if (!table_open(&encoded, 1, &removed) || !table_open(&encoded, 1, &added) ||
-        !table_open(&encoded, CLASS_COLUMNS, &classes) || !bucket_open(encoded, &rows) ||
-        bucket_count(&rows) != added.count) {
+    struct parts parts;
+    if (!open_parts(encoded, &parts)) {
         return false;
     }
-    *edits = edits_new(arena, removed.count, added.count);
-    edits->classes = decode_classes(&classes, arena);
-    for (size_t i = 0; i < removed.count; i++) {
-        edits->removed.at[edits->removed.count++] = (uint32_t)table_get(&removed, i, 0);
+    *edits = edits_new(arena, parts.removed.count, parts.added.count);
+    edits->classes = decode_classes(&parts.classes, arena);
+    for (size_t i = 0; i < parts.removed.count; i++) {
+        edits->removed.at[edits->removed.count++] = (uint32_t)table_get(&parts.removed, i, 0);
     }
-    for (size_t i = 0; i < added.count; i++) {
+    for (size_t i = 0; i < parts.added.count; i++) {
         /* One at a time, so that each id lies right after its row. */
         struct row *row = arena_alloc(row_arena, sizeof *row);
-        bucket_read(&rows, row_arena, i, row, 1);
-        edits_add(edits, table_get(&added, i, 0), row);
+        bucket_read(&parts.rows, row_arena, i, row, 1);
+        edits_add(edits, table_get(&parts.added, i, 0), row);
     }
     return true;
 }

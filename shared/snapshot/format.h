@@ -3,13 +3,14 @@
  *     buckets       BUCKET_ROWS rows each, in rank order, so a position names its bucket
  *     index pages   from a member's hash to the positions that may be its row
  *     directory     table (each block's offset, its size, the classes of tied rows up to its end),
- *                   then each bucket's last row
+ *                   then the keys of each bucket's last row
  *
  * Buckets have equal population, so skewed scores and huge ties cost nothing extra. The bytes are
  * stored as equal chunks in keys of their own, which spread over a cluster's nodes.
  *
- * Only a final's bytes ever change, when an id is erased. So that one command can replace a block,
- * its buckets and pages do not cross from one chunk to the next, and its directory has no ids. */
+ * They change only when an id is erased, which leaves its row blank. So that one command can
+ * replace a block, no bucket or page crosses from one chunk to the next, and the directory has no
+ * ids. */
 #pragma once
 
 #include "snapshot/bucket.h"

@@ -103,14 +103,14 @@ static const struct error *reader_find(const struct list *list, struct arena *ar
                          &finding);
 }
 
-/* Placing a row: one search in the directory, and one in a bucket. */
+/* Placing a row by its keys: one search in the directory, and one in a bucket. */
 
 struct placing {
     const Base *base;
     struct placed_row *rows;
     size_t *buckets;
     size_t count;
-    bool counts_classes;
+    bool *needs_id; /* Of each: some row has the same keys. NULL: classes are counted instead. */
 };
 
 static bool search_directory(void *context, size_t index G_GNUC_UNUSED, struct bytes block) {
@@ -122,7 +122,7 @@ static bool search_directory(void *context, size_t index G_GNUC_UNUSED, struct b
     for (size_t i = 0; i < placing->count; i++) {
         size_t wholly_before = bucket_place(&directory.last_rows, &placing->rows[i].row);
         placing->buckets[i] = MIN(wholly_before, base_bucket_count(placing->base) - 1);
-        if (placing->counts_classes) {
+        if (!placing->needs_id) {
             placing->rows[i].position =
                 (int64_t)table_get(&directory.blocks, placing->buckets[i], DIRECTORY_CLASSES);
         }
@@ -139,16 +139,18 @@ static bool search_bucket(void *context, size_t index, struct bytes block) {
         return false;
     }
     size_t place = bucket_place(&bucket, &placed->row);
-    if (placing->counts_classes) {
+    if (!placing->needs_id) {
         placed->position -= (int64_t)bucket_classes_from(&bucket, place);
     } else {
         placed->position = (int64_t)(number * BUCKET_ROWS + place);
+        placing->needs_id[index] =
+            placed->row.member.size > 0 && bucket_has_keys(&bucket, place, &placed->row);
     }
     return true;
 }
 
 static const struct error *search(const struct list *list, struct arena *arena,
-                                  struct placed_row *rows, size_t count, bool counts_classes) {
+                                  struct placed_row *rows, size_t count, bool *needs_id) {
     if (list->total == 0) {
         for (size_t i = 0; i < count; i++) {
             rows[i].position = 0;
@@ -157,7 +159,7 @@ static const struct error *search(const struct list *list, struct arena *arena,
     }
     struct blocks *blocks = blocks_of(list);
     struct placing placing = {&blocks->base, rows, arena_alloc(arena, count * sizeof(size_t)),
-                              count, counts_classes};
+                              count, needs_id};
     size_t directory = base_directory_block(&blocks->base);
     const struct error *error =
         blocks->visit(blocks, arena, &directory, 1, search_directory, &placing);
@@ -165,14 +167,41 @@ static const struct error *search(const struct list *list, struct arena *arena,
                  : blocks->visit(blocks, arena, placing.buckets, count, search_bucket, &placing);
 }
 
+/* Goes on from the first row with the same keys. A blank one could be on either side. */
+static const struct error *place_by_id(const struct list *list, struct arena *arena,
+                                       struct placed_row *sought) {
+    struct placed_row end = {.row = sought->row};
+    end.row.keys[ROW_TIME]++;
+    const struct error *error = search(list, arena, &end, 1, &(bool){false});
+    for (int64_t high = end.position; !error && sought->position < high;) {
+        int64_t middle = (sought->position + high) / 2;
+        int64_t next = middle;
+        struct row row = {0};
+        while (!error && row.member.size == 0 && next < high) {
+            error = list->read(list, arena, next++, &row, 1);
+        }
+        if (row.member.size > 0 && row_compare(&row, &sought->row) < 0) {
+            sought->position = next;
+        } else {
+            high = middle;
+        }
+    }
+    return error;
+}
+
 static const struct error *reader_place(const struct list *list, struct arena *arena,
                                         struct placed_row *rows, size_t count) {
-    return search(list, arena, rows, count, false);
+    bool *needs_id = ARENA_NEW(arena, bool, count);
+    const struct error *error = search(list, arena, rows, count, needs_id);
+    for (size_t i = 0; !error && i < count; i++) {
+        error = needs_id[i] ? place_by_id(list, arena, &rows[i]) : NULL;
+    }
+    return error;
 }
 
 static const struct error *reader_count_classes(const struct list *list, struct arena *arena,
                                                 struct placed_row *rows, size_t count) {
-    return search(list, arena, rows, count, true);
+    return search(list, arena, rows, count, NULL);
 }
 
 /* Reading rows by position. */

@@ -1,8 +1,10 @@
 #include "snapshot/requests.h"
 
+#include "base/random.h"
 #include "snapshot/agenda.h"
 
 #include "request.lua.h"
+#include "request_scrub.lua.h"
 
 static const struct error *send_request(struct shelf shelf, struct arena *arena,
                                         struct bytes_list arguments, int64_t *ticket) {
@@ -36,6 +38,36 @@ uint64_t erasure_of(struct shelf shelf, struct bytes member) {
 const struct error *request_erasure(struct shelf shelf, struct arena *arena, struct bytes member) {
     struct bytes erasure = bytes_of_number(arena, erasure_of(shelf, member), ERASURE_SIZE);
     return send_request(shelf, arena, BYTES_LIST(BYTES("erasing"), erasure), NULL);
+}
+
+static void free_set(void *set) {
+    g_hash_table_unref(set);
+}
+
+GHashTable *erasures_as_set(struct arena *arena, struct bytes erasing) {
+    GHashTable *set = g_hash_table_new(g_int64_hash, g_int64_equal);
+    arena_defer(arena, free_set, set);
+    uint64_t *erasures = ARENA_NEW(arena, uint64_t, erasing.size / ERASURE_SIZE);
+    for (size_t i = 0; i < erasing.size / ERASURE_SIZE; i++) {
+        erasures[i] = bytes_get_number(erasing.data + i * ERASURE_SIZE, ERASURE_SIZE);
+        g_hash_table_add(set, &erasures[i]);
+    }
+    return set;
+}
+
+struct bytes scrubs_key(struct shelf shelf, struct arena *arena) {
+    return shelf_key(shelf, arena, "scrubs");
+}
+
+const struct error *request_scrub(struct shelf shelf, struct arena *arena, struct bytes member) {
+    char request[SCRUB_REQUEST_SIZE];
+    bytes_put_number(request, erasure_of(shelf, member), ERASURE_SIZE);
+    bytes_put_number(request + ERASURE_SIZE, random_id(), sizeof request - ERASURE_SIZE);
+    const struct error *error = redis_wait(redis_eval(shelf.redis, arena, &request_scrub_lua,
+                                                      BYTES_LIST(scrubs_key(shelf, arena)),
+                                                      BYTES_LIST({request, sizeof request})),
+                                           NULL);
+    return error ? error : agenda_mark(shelf.redis, arena, shelf.subject, MARK_URGENT);
 }
 
 const struct error *request_hold(struct shelf shelf, struct arena *arena, uint64_t base_id,

@@ -45,3 +45,10 @@ static inline char *byte_array_extend(GByteArray *out, size_t size) {
     guint start = out->len;
     return (char *)g_byte_array_set_size(out, start + (guint)size)->data + start;
 }
+
+/* Taking an id or an entry out of a block never makes it longer. */
+static inline void byte_array_pad(GByteArray *out, size_t size) {
+    g_assert(out->len <= size);
+    size_t padding = size - out->len;
+    memset(byte_array_extend(out, padding), 0, padding);
+}

@@ -5,7 +5,6 @@
 
 struct writer {
     Base base;
-    bool is_final;
     bool rows_done;
     uint64_t classes;
 
@@ -20,19 +19,16 @@ struct writer {
 
     GArray *directory_cells;
     GArray *last_rows;
-    struct arena *last_ids;
 };
 
-struct writer *writer_new(uint64_t base_id, uint64_t seed, bool is_final) {
+struct writer *writer_new(uint64_t base_id, uint64_t seed) {
     struct writer *writer = g_new0(struct writer, 1);
     writer->base.id = base_id;
     writer->base.seed = seed;
-    writer->is_final = is_final;
     writer->carried_ids = arena_new();
     writer->index_entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     writer->directory_cells = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     writer->last_rows = g_array_new(FALSE, FALSE, sizeof(struct row));
-    writer->last_ids = arena_new();
     return writer;
 }
 
@@ -41,7 +37,6 @@ void writer_free(struct writer *writer) {
     g_array_unref(writer->index_entries);
     g_array_unref(writer->directory_cells);
     g_array_unref(writer->last_rows);
-    arena_free(writer->last_ids);
     g_free(writer);
 }
 
@@ -51,7 +46,7 @@ static void list_block(struct writer *writer, GByteArray *out, size_t start) {
     block_close(base, writer->directory_cells->len / DIRECTORY_COLUMNS, out, start);
     size_t size = out->len - start;
     size_t room = CHUNK_SIZE - base->directory_offset % CHUNK_SIZE;
-    if (writer->is_final && size > room) {
+    if (size > room) {
         char *block = byte_array_extend(out, room) - size;
         memmove(block + room, block, size);
         memset(block, 0, room);
@@ -85,7 +80,7 @@ static void write_bucket(struct writer *writer, GByteArray *out, const struct ro
     list_block(writer, out, start);
 
     struct row last = rows[count - 1];
-    last.member = writer->is_final ? BYTES("") : bytes_copy(writer->last_ids, last.member);
+    last.member = BYTES("");
     g_array_append_val(writer->last_rows, last);
 
     uint64_t entries[BUCKET_ROWS];

@@ -5,7 +5,7 @@
 
 struct writer;
 
-struct writer *writer_new(uint64_t base_id, uint64_t seed, bool is_final);
+struct writer *writer_new(uint64_t base_id, uint64_t seed);
 void writer_free(struct writer *writer);
 
 /* Takes the next rows in order, and appends to `out` the buckets that they complete. */

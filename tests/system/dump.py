@@ -40,6 +40,7 @@ def ids_in_bucket(data):
 
 
 def ids_in_delta(data):
+    data = data[8:]
     for columns in (1, 1, 3):
         _, data = take_table(data, columns)
     return ids_in_bucket(data)

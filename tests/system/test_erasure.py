@@ -5,7 +5,7 @@ import random
 
 import pytest
 from dump import read_base, traces
-from harness import Code, eventually, refused
+from harness import Code, concurrently, eventually, refused
 from product import DAILY, OFTEN, WEEKLY, Board, on, rollup_of, rows, stored_bases
 
 DAY = on("2022-08-15T12:00Z")
@@ -119,6 +119,75 @@ def test_removing_and_hiding_rebuild_nothing_and_a_later_erasure_finds_the_id(la
     assert stored_bases(store) <= bases and traces(store, "forget-me")
     ranking.EraseMember(member_id="player:forget-me")
     eventually(lambda: not traces(store, "forget-me"))
+
+
+def test_erasing_from_snapshots_rebuilds_nothing_and_keeps_the_order_of_ties(lab, store, mode):
+    """Most rows differ in nothing but their ids, and the shared log has many segments."""
+    rng, ranking = random.Random(2), lab.server("ranking", store)
+    source = Board(ranking, lab.scheduler(store, ranking), mode=mode)
+    total = Board(ranking, source.scheduler, rollup=rollup_of(source))
+    scores = {f"player:{n:05}:{'x' * 60}": n // 2000 for n in range(0, 12_000, 2)}
+    source.load(scores, event_time=DAY)
+    source.build(), total.build()
+    moved = {id: 9 for id in rng.sample(sorted(scores), 40)}
+    scores |= moved
+    source.load(moved, event_time=DAY)
+    source.build(), total.build()
+    bases, order = stored_bases(store), [entry.member_id for entry in total.everything()]
+    export = next(total.export()).resume_token
+
+    erased = {
+        order[0],
+        *list(moved)[:5],
+        *order[505:520],
+        *order[1995:2003],
+        *rng.sample(order, 30),
+    }
+    returned = {id: scores[id] for id in (order[0], order[510])}
+    with source.scheduler.frozen():  # Or a delta for each would soon be worth a fold.
+        concurrently(lambda id: ranking.EraseMember(member_id=id), erased)
+        source.load(returned, event_time=DAY)
+    erased -= set(returned)
+    eventually(lambda: not traces(store, *(id[6:13] for id in erased)))
+    eventually(lambda: not store.keys("*}scrubs"))
+    assert stored_bases(store) == bases
+
+    newcomers = {id[:12] + "+": scores[id] for id in erased}
+    scores = {id: score for id, score in scores.items() if id not in erased} | newcomers
+    expected = [
+        (rank, id, scores[id])
+        for rank, id in enumerate(sorted(scores, key=lambda id: (-scores[id], id)), 1)
+    ]
+    source.load(newcomers, event_time=DAY)
+    fresh = lab.server("ranking", store)
+    for board, replica in itertools.product((source, total), (ranking, fresh)):
+        board.ranking = replica
+        assert rows(board.everything(73, live_member_ids=[*newcomers, *returned])) == expected
+        board.build()
+        assert rows(board.everything(512)) == expected
+    resumed = [entry.member_id for entry in total.exported(resume_token=export)]
+    assert resumed == [id if id in resumed else "" for id in order[1000:]]
+    assert set(order[1000:]) - set(resumed) <= erased | set(returned)
+    assert stored_bases(store) == bases
+
+
+def test_a_fold_that_began_before_an_erasure_does_not_bring_the_id_back(lab, store, proxy):
+    """Only the first scheduler is told that the deltas are crowded, so only it folds."""
+    ranking = lab.server("ranking", store)
+    board = Board(ranking, lab.scheduler(proxy, ranking, "--redis-timeout", "1m"))
+    board.build({"player:forget-me": 1, "player:b": 2})
+    board.build({"player:b": 3})
+    [key], [base] = store.keys("*}snapshot"), stored_bases(store)
+    with proxy.holding(b"forget-me"):
+        store.client.hset(key, "crowded", base)
+        board.scheduler.start("BuildSnapshot", board_id=board.id)
+        proxy.wait_until_caught()
+        store.client.hdel(key, "crowded")
+        lab.scheduler(store, ranking)
+        ranking.EraseMember(member_id="player:forget-me")
+        eventually(lambda: not traces(store, "forget-me"))
+    eventually(lambda: len(stored_bases(store)) == 1)
+    assert not traces(store, "forget-me")
 
 
 def test_erasing_from_a_final_changes_only_its_blocks_and_keeps_every_page(store, own_board):

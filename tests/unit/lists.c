@@ -53,7 +53,7 @@ const struct list *memory_base_build(struct model unsorted) {
     for (size_t first = 0; first < unsorted.count; first += PAGE_ROWS) {
         sorter_add(sorter, unsorted.rows + first, MIN(PAGE_ROWS, unsorted.count - first));
     }
-    struct writer *writer = writer_new(7, 8, false);
+    struct writer *writer = writer_new(7, 8);
     g_autoptr(GByteArray) stored = g_byte_array_new();
     struct row *rows = NULL;
     for (size_t count = 0; (count = sorter_next(sorter, &rows)) > 0;) {

@@ -99,8 +99,8 @@ const struct error *edition_changes(const struct edition *edition, struct arena 
         return rollup_changes(edition, arena, cursor, trim, changes);
     }
     /* Rollups read the same log, each at its own pace. */
-    bool shared = board_has_rollups(edition->board) && cursor.size > 0;
-    struct changes_query query = {cursor, trim && !shared, UINT32_MAX};
+    bool trims = trim && !board_has_rollups(edition->board);
+    struct changes_query query = {cursor, trims ? TRIM_ROUGHLY : TRIM_NOTHING, UINT32_MAX};
     return scores_changes(edition->scores, arena, query, changes);
 }
 

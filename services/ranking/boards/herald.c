@@ -88,7 +88,7 @@ const struct error *herald_prepare(const struct edition *edition, struct arena *
     return error_before_writing(arena, announce(edition, arena));
 }
 
-const struct error *herald_hurry_rollups(const struct edition *edition, struct arena *arena) {
+static const struct error *hurry_rollups(const struct edition *edition, struct arena *arena) {
     struct redis *redis = edition->boards->redis;
     struct fed_periods fed = {0};
     const struct error *error = plan_fed_periods(edition, arena, &fed);
@@ -107,5 +107,5 @@ const struct error *herald_hurry(const struct edition *edition, struct arena *ar
         edition->board->store.live
             ? NULL
             : request_build(edition_shelf(edition), arena, REQUEST_REFRESH, NULL);
-    return error ? error : herald_hurry_rollups(edition, arena);
+    return error ? error : hurry_rollups(edition, arena);
 }

@@ -11,6 +11,3 @@ void herald_note_write(const struct edition *edition);
 
 /* Has their snapshots refreshed now, rather than on their cadence. */
 const struct error *herald_hurry(const struct edition *edition, struct arena *arena);
-
-/* The same of the rollups alone. */
-const struct error *herald_hurry_rollups(const struct edition *edition, struct arena *arena);

@@ -7,6 +7,7 @@
 #include "ranking/boards/registry.h"
 #include "ranking/members/groups.h"
 #include "ranking/members/recents.h"
+#include "ranking/rollups/plan.h"
 #include "ranking/store/bans.h"
 #include "snapshot/requests.h"
 
@@ -27,7 +28,6 @@ struct step {
     struct boards *boards;
     struct bytes member;
     bool rollups;
-    bool is_repeat;
     struct bytes_list stored;
 };
 
@@ -52,13 +52,18 @@ static const struct error *erase_from_final(const struct edition *edition, struc
 static const struct error *erase_from_edition(void *context, struct arena *arena,
                                               const struct edition *edition) {
     const struct step *step = context;
+    struct fed_periods fed = {0};
     struct adjusted adjusted = {0};
-    const struct error *error =
-        scores_adjust(edition->scores, arena, step->member, ADJUST_ERASE, &adjusted);
-    /* An attempt that was cut short may have deleted the row and told nobody. */
-    if (adjusted.changed || (!error && step->is_repeat)) {
-        error =
-            adjusted.closed ? herald_hurry_rollups(edition, arena) : herald_hurry(edition, arena);
+    const struct error *error = plan_fed_periods(edition, arena, &fed);
+    error = error ? error
+                  : scores_adjust(edition->scores, arena, step->member,
+                                  fed.count > 0 ? ADJUST_ERASE_SHARED : ADJUST_ERASE, &adjusted);
+    if (adjusted.changed && !adjusted.closed) {
+        error = herald_hurry(edition, arena);
+    }
+    /* A rollup has no rows to tell by. */
+    if (!error && (adjusted.left_traces || (step->rollups && !adjusted.closed))) {
+        error = request_scrub(edition_shelf(edition), arena, step->member);
     }
     return error || !adjusted.closed ? error : erase_from_final(edition, arena, step->member);
 }
@@ -82,7 +87,7 @@ static const struct error *erase_from_board(void *context, struct arena *arena, 
 static const struct error *take_step(void *context, struct arena *arena, struct job *job,
                                      size_t count G_GNUC_UNUSED) {
     struct step step = {context, bytes_after(job->id, NONCE_SIZE),
-                        .rollups = job->cursor & SECOND_PASS, job->is_repeat};
+                        .rollups = job->cursor & SECOND_PASS};
     struct redis *redis = step.boards->redis;
     const struct error *error = NULL;
     if (job->cursor == 0) {

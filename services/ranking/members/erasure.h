@@ -1,8 +1,8 @@
 /* Erasing a member from everything that ranking keeps. It is a job, so no crash leaves it half
  * done.
  *
- * The job deletes the member's rows. Each place where the id may linger then knows it: a log is
- * marked for a full build to clear, and a final is asked to be written anew. */
+ * The job deletes the member's rows. Wherever the id may linger, in a log, a snapshot or a
+ * final, it asks the scheduler to take it out. */
 #pragma once
 
 #include "ranking/boards/boards.h"

@@ -53,3 +53,7 @@ const struct error *read_changes(struct rpc_call *call);
 const struct error *close_source(struct rpc_call *call);
 const struct error *purge_source(struct rpc_call *call);
 const struct error *forget_source(struct rpc_call *call);
+
+/* source_log_methods.c */
+const struct error *find_log_end(struct rpc_call *call);
+const struct error *clear_log(struct rpc_call *call);

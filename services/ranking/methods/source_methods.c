@@ -73,7 +73,6 @@ const struct error *read_changes(struct rpc_call *call) {
     response->more = changes.more;
     response->lost = changes.lost;
     response->members = changes.members;
-    response->holds_erased = changes.holds_erased;
     return NULL;
 }
 

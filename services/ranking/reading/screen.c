@@ -119,11 +119,12 @@ static const struct error *find_in_final(struct screen *screen) {
     return error;
 }
 
-/* Erasing moves a row among those that differ from it only by id, but changes no position. */
+/* Erasing moves a row among those that differ from it only by id, but changes no position in
+ * that version. */
 static void anchor_by_position(struct screen *screen) {
     struct question *question = &screen->question;
     int64_t position = screen->bound_place.position;
-    if (question_has_bound(question) &&
+    if (question_has_bound(question) && screen->bound_place.version > 0 &&
         screen->bound_place.version == screen->snapshot.manifest.version) {
         struct window window = question_window(question, screen->snapshot.list->total, position);
         question->anchor = ANCHOR_POSITION;
@@ -137,8 +138,8 @@ static const struct error *ask_snapshot(struct screen *screen) {
     const struct list *list = screen->snapshot.list;
     enum ties ties = screen->edition.board->store.ties;
     const struct error *error = NULL;
+    anchor_by_position(screen);
     if (screen_is_final(screen)) {
-        anchor_by_position(screen);
         error = question->named_count > 0 ? find_in_final(screen) : NULL;
     } else if (question->named_count > 0) {
         error = screen->rows_given ? NULL

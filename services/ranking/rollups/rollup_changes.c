@@ -63,11 +63,9 @@ static struct bytes pack_cursor(const struct reading *reading) {
     return bytes_join(arena, (struct bytes_list){pieces, 3 * reading->count});
 }
 
-/* Only the first log is the rollup's own, to trim. */
 static const struct error *read_log(struct reading *reading, size_t index,
                                     struct changes_query query) {
     struct score_changes page = {0};
-    query.trim &= index == 0;
     const struct error *error =
         scores_changes(reading->logs[index].scores, reading->arena, query, &page);
     for (size_t i = 0; i < page.count; i++) {
@@ -77,8 +75,6 @@ static const struct error *read_log(struct reading *reading, size_t index,
     reading->changes->more |= page.more;
     reading->changes->lost |= page.lost;
     reading->changes->members += page.members;
-    /* Once a part has cleared an erased id, the cursor is lost, which has the same effect. */
-    reading->changes->holds_erased |= page.holds_erased;
     return error;
 }
 
@@ -94,18 +90,20 @@ static const struct error *read_logs(struct reading *reading, bool trim) {
             reading->changes->more = true;
             break;
         }
+        /* Only the first log is the rollup's own. */
+        enum trim how = trim && i == 0 ? TRIM_ROUGHLY : TRIM_NOTHING;
         error =
-            read_log(reading, i, (struct changes_query){reading->logs[i].cursor, trim, most_rows});
+            read_log(reading, i, (struct changes_query){reading->logs[i].cursor, how, most_rows});
     }
     return error;
 }
 
-static const struct error *find_ends(struct reading *reading, bool trim) {
+static const struct error *find_ends(struct reading *reading) {
     *reading->changes = (struct score_changes){0};
     g_hash_table_remove_all(reading->members);
     const struct error *error = NULL;
     for (size_t i = 0; !error && i < reading->count; i++) {
-        error = read_log(reading, i, (struct changes_query){.trim = trim});
+        error = read_log(reading, i, (struct changes_query){0});
     }
     return error;
 }
@@ -146,7 +144,7 @@ const struct error *rollup_changes(const struct edition *edition, struct arena *
     }
     *changes = (struct score_changes){.lost = !unpack_cursor(&reading, cursor)};
     error = error || changes->lost ? error : read_logs(&reading, trim);
-    error = error || !changes->lost ? error : find_ends(&reading, trim && cursor.size == 0);
+    error = error || !changes->lost ? error : find_ends(&reading);
     changes->cursor = pack_cursor(&reading);
     return error ? error : fetch_rows(edition, &reading);
 }

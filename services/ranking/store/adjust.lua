@@ -3,9 +3,9 @@
 --
 -- KEYS: those of header.lua, the member's cell, its metadata key.
 -- ARGV: the header, the member, the adjustment.
--- Returns whether it changed anything, and whether the partition is closed.
-local ERASE, FOLLOW_BAN, LOG = '1', '2', '3'
-
+-- Returns whether it changed anything, whether the partition is closed, and whether an erased id
+-- may be left in the log or in what was built from it.
+local ERASE, ERASE_SHARED, FOLLOW_BAN, LOG = '1', '2', '3', '4'
 --#include "services/ranking/store/header.lua"
 
 local cell, metadata = KEYS[fixed_keys + 1], KEYS[fixed_keys + 2]
@@ -20,16 +20,21 @@ if before and adjustment == FOLLOW_BAN then
   local shown = is_ranked(before) and before or before:sub(1, -2)
   after = redis.call('SISMEMBER', KEYS[3], member) == 1 and shown .. 'h' or shown
 end
-local erases = adjustment == ERASE and (before or state.holds_removed)
-if not erases and (state.closed or (after == before and adjustment ~= LOG)) then
-  return { 0, state.closed and 1 or 0 }
+local closed, erases = state.closed and 1 or 0, adjustment == ERASE or adjustment == ERASE_SHARED
+local is_unread = erases and adjustment ~= ERASE_SHARED and (order or state.closed)
+local has_traces = erases and (before or state.holds_removed)
+if (state.closed and not erases) or (after == before and adjustment ~= LOG) then
+  if has_traces and is_unread then
+    partition.empty_log(state, stamp)
+  end
+  return { 0, closed, has_traces and not is_unread and 1 or 0 }
 end
 
 if after then
   redis.call('HSET', cell, member, after)
 else
   state.members = state.members - redis.call('HDEL', cell, member)
-  state.holds_removed, state.holds_erased = true, state.holds_erased or erases
+  state.holds_removed = true
   redis.call('HDEL', metadata, member)
 end
 if order and is_ranked(before) then
@@ -38,11 +43,10 @@ elseif order and is_ranked(after) then
   order.add(order.row(member, after))
 end
 
--- No full build will come to clear an erased id from the log of a live or closed partition.
-if erases and (order or state.closed) then
+if is_unread then
   partition.empty_log(state, stamp)
 else
   partition.save(state)
   partition.log(state, member .. (after and string.char(#after) .. after or '\0'), stamp)
 end
-return { 1, state.closed and 1 or 0 }
+return { 1, closed, erases and not is_unread and 1 or 0 }

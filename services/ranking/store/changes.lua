@@ -3,21 +3,16 @@
 --
 -- KEYS: the partition, its log's segments.
 -- ARGV: the cursor (position:8, the stamp that ends there:8) or nothing, the most bytes to read,
---       and a new stamp to trim with, or nothing. Trimming drops what comes before the cursor;
---       without one, it empties a log that holds an erased id.
--- Returns the member count, 1 if it held an erased id, a cursor at the log's end, and the bytes,
--- unless the cursor is not in this log: it has overflowed since, or Redis has gone back.
+--       and whether to drop what comes before the cursor: roughly, or exactly and without reading.
+-- Returns the member count, a cursor at the log's end, and the bytes, unless the cursor is not in
+-- this log: it has overflowed since, or Redis has gone back.
+local ROUGHLY, EXACTLY = '1', '2'
 --#include "services/ranking/store/partition.lua"
 
 local STAMP_SIZE, NO_STAMP, SEGMENT_SIZE = 8, '\0\0\0\0\0\0\0\0', partition.SEGMENT_SIZE
 
 local stored = redis.call('GET', KEYS[1]) or ''
-local state, trims = partition.read(stored), ARGV[3] ~= ''
-local results = { state.members, state.holds_erased and 1 or 0 }
-if trims and ARGV[1] == '' and state.holds_erased then
-  partition.empty_log(state, ARGV[3])
-  stored = redis.call('GET', KEYS[1])
-end
+local state, trim = partition.read(stored), ARGV[3]
 if state.unlogged then
   state.unlogged = false
   partition.save(state)
@@ -53,16 +48,27 @@ local function drop_before(position)
     if start < tail_start then
       redis.call('UNLINK', KEYS[2])
     end
-  elseif segment_of(position) > 0 then
+    return
+  end
+  if segment_of(position) > 0 then
     redis.call('LTRIM', KEYS[2], segment_of(position), -1)
+  end
+  local spare = (position - start) % SEGMENT_SIZE
+  if trim == EXACTLY and position > start and spare > 0 then
+    local segment = redis.call('LINDEX', KEYS[2], 0)
+    redis.call('LSET', KEYS[2], 0, ('\0'):rep(spare) .. segment:sub(spare + 1))
   end
 end
 
-results[3] = cursor_at(finish)
+local results = { state.members, cursor_at(finish) }
 local position = ARGV[1] ~= '' and struct.unpack('>I8', ARGV[1])
-if position and position >= start and position <= finish and cursor_at(position) == ARGV[1] then
-  results[4] = read(position, math.min(position + ARGV[2], finish))
-  if trims then
+if not position or position < start then
+  return results
+elseif trim == EXACTLY then
+  drop_before(math.min(position, finish) - STAMP_SIZE)
+elseif position <= finish and cursor_at(position) == ARGV[1] then
+  results[3] = read(position, math.min(position + ARGV[2], finish))
+  if trim == ROUGHLY then
     drop_before(position - STAMP_SIZE)
   end
 end

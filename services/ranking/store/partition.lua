@@ -7,26 +7,25 @@ local partition = {
 
 do
   local STATE, NEW_STATE = '>c4I4BI7', '\0\0\0\1\0\0\0\0\0\0\0\0\0\0\0\0'
-  local CLOSED, HOLDS_REMOVED, HOLDS_ERASED, UNLOGGED = 1, 2, 4, 8
+  local CLOSED, HOLDS_REMOVED, UNLOGGED = 1, 2, 4
   -- A log that is longer than this would take longer to publish than the whole board.
   local LEAST_SEGMENTS, LOG_BYTES_PER_MEMBER = 2, 4
 
   -- `holds_removed` says that the log, or what was built from it, may have an id that has no row,
-  -- and `holds_erased` that it must be cleared. `unlogged` says that no cursor has been taken
-  -- since the log was last emptied.
+  -- and `unlogged` that no cursor has been taken since the log was last emptied.
   function partition.read(stored)
     stored = stored or redis.call('GETRANGE', KEYS[1], '0', '15')
     local cells, members, flags, tail_start =
       struct.unpack(STATE, stored ~= '' and stored or NEW_STATE)
     return { cells = cells, members = members, tail_start = tail_start, is_new = stored == '',
       closed = flags % 2 == CLOSED, holds_removed = flags % 4 >= HOLDS_REMOVED,
-      holds_erased = flags % 8 >= HOLDS_ERASED, unlogged = flags >= UNLOGGED }
+      unlogged = flags >= UNLOGGED }
   end
 
   -- With a tail, it replaces the old one.
   function partition.save(state, tail)
     local flags = (state.closed and CLOSED or 0) + (state.holds_removed and HOLDS_REMOVED or 0)
-      + (state.holds_erased and HOLDS_ERASED or 0) + (state.unlogged and UNLOGGED or 0)
+      + (state.unlogged and UNLOGGED or 0)
     local stored = struct.pack(STATE, state.cells, state.members, flags, state.tail_start)
     if tail then
       redis.call('SET', KEYS[1], stored .. tail)
@@ -56,7 +55,7 @@ do
   -- Saves the state. Every cursor is lost.
   function partition.empty_log(state, stamp)
     state.tail_start = state.tail_start + redis.call('STRLEN', KEYS[1]) + 1
-    state.holds_removed, state.holds_erased, state.unlogged = false, false, true
+    state.holds_removed, state.unlogged = false, true
     partition.save(state, '\8' .. stamp)
     redis.call('UNLINK', KEYS[2])
   end

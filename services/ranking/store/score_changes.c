@@ -16,7 +16,6 @@ enum {
 /* In changes.lua's reply. */
 enum field {
     FIELD_MEMBERS,
-    FIELD_HOLDS_ERASED,
     FIELD_END,
     FIELD_LOG,
 };
@@ -74,15 +73,15 @@ static const struct error *ask_partitions(struct scores *scores, struct arena *a
                                           struct changes_query query,
                                           const struct reply **replies) {
     struct redis_command *asked[SCORE_PARTITIONS];
-    struct bytes stamp = query.trim ? bytes_of_number(arena, random_id(), STAMP_SIZE) : BYTES("");
     for (size_t i = 0; i < scores->partition_count; i++) {
         const struct partition *partition = &scores->partitions[i];
         struct bytes place = query.cursor.size
                                  ? (struct bytes){query.cursor.data + i * PLACE_SIZE, PLACE_SIZE}
                                  : BYTES("");
-        asked[i] = redis_eval(scores->store.redis, arena, &changes_lua,
-                              BYTES_LIST(partition->key, partition_key(partition, arena, "log")),
-                              BYTES_LIST(place, bytes_decimal(arena, PAGE_BYTES), stamp));
+        asked[i] = redis_eval(
+            scores->store.redis, arena, &changes_lua,
+            BYTES_LIST(partition->key, partition_key(partition, arena, "log")),
+            BYTES_LIST(place, bytes_decimal(arena, PAGE_BYTES), bytes_decimal(arena, query.trim)));
     }
     const struct error *error = NULL;
     for (size_t i = 0; !error && i < scores->partition_count; i++) {
@@ -109,7 +108,6 @@ const struct error *scores_changes(struct scores *scores, struct arena *arena,
         const struct reply *log = reply_at(replies[i], FIELD_LOG);
         ends[i] = reply_at(replies[i], FIELD_END)->text;
         changes->members += reply_at(replies[i], FIELD_MEMBERS)->integer;
-        changes->holds_erased |= reply_at(replies[i], FIELD_HOLDS_ERASED)->integer == 1;
         changes->lost = changes->lost || log->type != REPLY_STRING ||
                         !take_rows(scores, arena, log->text, most_rows,
                                    (char *)changes->cursor.data + i * PLACE_SIZE, rows);

@@ -31,7 +31,8 @@ const struct error *scores_adjust(struct scores *scores, struct arena *arena, st
         const struct error *error =
             redis_wait(send_adjustment(partition, arena, member, adjustment), &reply);
         if (reply->type != REPLY_INTEGER) {
-            *adjusted = (struct adjusted){reply_at(reply, 0)->integer, reply_at(reply, 1)->integer};
+            *adjusted = (struct adjusted){reply_at(reply, 0)->integer, reply_at(reply, 1)->integer,
+                                          reply_at(reply, 2)->integer};
             return error;
         }
         partition->cells = (uint32_t)reply->integer;

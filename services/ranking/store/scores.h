@@ -117,10 +117,17 @@ const struct error *scores_finish_write(struct score_write *write);
 
 /* score_changes.c */
 
+/* What becomes of the log before a cursor. Numbered as in changes.lua. */
+enum trim {
+    TRIM_NOTHING,
+    TRIM_ROUGHLY,
+    TRIM_EXACTLY, /* It reads no rows. */
+};
+
 struct changes_query {
     struct bytes cursor; /* Empty: one that is lost. */
-    bool trim;           /* As in a ReadChangesRequest. */
-    size_t most_rows;    /* Loosely: a script's rows stay together. */
+    enum trim trim;
+    size_t most_rows; /* Loosely: a script's rows stay together. */
 };
 
 struct score_changes {
@@ -130,7 +137,6 @@ struct score_changes {
     bool more;
     bool lost; /* The cursor given leads nowhere. There are no rows, and `cursor` is the present. */
     int64_t members;
-    bool holds_erased;
 };
 
 const struct error *scores_changes(struct scores *scores, struct arena *arena,
@@ -153,20 +159,23 @@ const struct error *scores_check_logs(struct arena *arena, struct log_check *che
 /* Numbered as in adjust.lua. */
 enum adjustment {
     ADJUST_REMOVE,
-    ADJUST_ERASE,      /* Even if the period is closed. */
-    ADJUST_FOLLOW_BAN, /* Hides or shows the row, as the board's bans say. */
-    ADJUST_LOG,        /* For a rollup, which has no rows: only logs the member. */
+    ADJUST_ERASE,        /* Even if the period is closed. */
+    ADJUST_ERASE_SHARED, /* The same where rollups read the log. */
+    ADJUST_FOLLOW_BAN,   /* Hides or shows the row, as the board's bans say. */
+    ADJUST_LOG,          /* For a rollup, which has no rows: only logs the member. */
 };
 
 struct adjusted {
     bool changed;
     bool closed;
+    bool
+        left_traces; /* An erased id may still be in the log, or in a snapshot that is not final. */
 };
 
 const struct error *scores_adjust(struct scores *scores, struct arena *arena, struct bytes member,
                                   enum adjustment adjustment, struct adjusted *adjusted);
 
-/* Once it returns, no write succeeds. A log that holds an erased id is not kept. */
+/* Once it returns, no write succeeds.  */
 const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log);
 
 /* Deletes some of it. `cursor` is 0 at first, and again at the end. */
