@@ -11,11 +11,12 @@ endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE "RANKFEED_VERSION=\"${PROJECT_VERSION}\"")
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  grpc>=29 gpr libprotobuf-c hiredis libevent_core glib-2.0>=2.72 libxxhash)
+  grpc>=29 gpr libprotobuf-c hiredis libevent_core libevent_extra glib-2.0>=2.72 libxxhash
+  openssl>=3)
 find_library(NANOPB protobuf-nanopb REQUIRED)
 find_path(NANOPB_HEADERS pb_decode.h PATH_SUFFIXES nanopb REQUIRED)
 
@@ -102,6 +103,8 @@ add_program(rankfeed-feed services/feed)
 find_package(ZLIB REQUIRED)
 find_library(LIBCSV csv REQUIRED)
 add_program(rankfeed cli ZLIB::ZLIB "${LIBCSV}")
+
+include(cmake/package.cmake)
 
 if(RANKFEED_BENCH)
   add_program(rankfeed-recipe bench/recipe)

@@ -49,7 +49,7 @@ def time_erasing(bench: Bench, side: Side, members: int) -> str:
     scrubs = snapshot.removesuffix("snapshot") + "scrubs"
 
     def await_scheduler(side: Side) -> None:
-        while int(side.redis("HSTRLEN", snapshot, "erasing")) > 8 * 256 or (
+        while int(side.redis("HSTRLEN", snapshot, "erasing")) > 0 or (
             int(side.redis("SCARD", scrubs)) >= 512
         ):
             time.sleep(0.1)

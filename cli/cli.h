@@ -24,6 +24,8 @@ struct cli {
     char **operands;
     const char *addresses[PEERS];
     int64_t timeout_ms;
+    const char *secret_paths[SECRET_FILES];
+    struct rpc_peer credentials; /* All but the address. */
     const char *at_text;
     Google__Protobuf__Timestamp *at; /* NULL unless --at was given. */
 
@@ -40,5 +42,9 @@ const struct error *cli_parse(struct cli *cli, const struct flag *flags);
 /* See rpc_invoke. */
 const struct error *cli_call(struct cli *cli, struct arena *arena, enum peer peer,
                              const ProtobufCMessage *request, void *response);
+
+/* NULL if the server at this address says that it is ready. */
+const struct error *cli_check_health(struct cli *cli, struct arena *arena, const char *address,
+                                     int64_t timeout_ms);
 
 const struct error *cli_get_decimals(struct cli *cli, const char *board_id, int *decimals);

@@ -33,4 +33,5 @@ const struct error *command_import_follows(struct cli *cli);
 
 /* stack.c, demo.c */
 const struct error *command_up(struct cli *cli);
+const struct error *command_health(struct cli *cli);
 const struct error *command_demo(struct cli *cli);

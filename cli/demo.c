@@ -16,12 +16,12 @@ enum {
     DIRECTORY_DEPTH = 4,
 };
 
-static const char board_id[] = "season";
-static const char celebrity[] = "player:1";
-static const char viewer[] = "player:2";
+static const char board_id[] = "demo-season";
+static const char celebrity[] = "demo:1";
+static const char viewer[] = "demo:2";
 
 static struct bytes player(char *buffer, int64_t number) {
-    char *end = bytes_put_decimal(stpcpy(buffer, "player:"), (uint64_t)number);
+    char *end = bytes_put_decimal(stpcpy(buffer, "demo:"), (uint64_t)number);
     *end = '\0';
     return (struct bytes){buffer, (size_t)(end - buffer)};
 }
@@ -42,7 +42,7 @@ static const struct error *load_players(struct cli *cli, int64_t players) {
     Rankfeed__V1__Board board = RANKFEED__V1__BOARD__INIT;
     board.id = message_string(board_id);
     board.mode = RANKFEED__V1__MODE__MODE_SNAPSHOT;
-    board.operation = RANKFEED__V1__OPERATION__OPERATION_ADD;
+    board.operation = RANKFEED__V1__OPERATION__OPERATION_SET;
     board.refresh_interval = message_duration(cli->arena, HOUR_MS);
     struct upload *upload = NULL;
     const struct error *error = create_board(cli, &board);
@@ -68,9 +68,10 @@ static const struct error *jump(struct cli *cli) {
     if (error) {
         return error;
     }
-    narrate(arena_printf(
-        cli->arena, "%s earns 90000, and sees the new rank at once, on the same snapshot", viewer));
-    error = submit_score(cli, board_id, viewer, "90000");
+    narrate(arena_printf(cli->arena,
+                         "%s reaches 90100, and sees the new rank at once, on the same snapshot",
+                         viewer));
+    error = submit_score(cli, board_id, viewer, "90100");
     return error ? error : show_around(cli, board_id, viewer, 5);
 }
 
@@ -99,9 +100,9 @@ static const struct error *load_follows(struct cli *cli) {
 
 static const struct error *post_and_read(struct cli *cli) {
     static const char *const posts[][2] = {
-        {"player:3", "First match of the season"},
+        {"demo:3", "First match of the season"},
         {celebrity, "Still at the top"},
-        {"player:4", "Looking for a team"},
+        {"demo:4", "Looking for a team"},
         {viewer, "Up 90000 in one game"},
     };
     narrate("Four players post");
@@ -126,18 +127,7 @@ static void remove_directory(void *path) {
     g_free(path);
 }
 
-const struct error *command_demo(struct cli *cli) {
-    int64_t players = 0;
-    const struct flag flags[] = {
-        {"players", "COUNT", "1000000", "How many to generate", .number = &players, .min = 10,
-         .max = 100000000},
-        {0},
-    };
-    signals_cancel_on_stop(cli->arena);
-    const struct error *error = cli_parse(cli, flags);
-    if (error) {
-        return error;
-    }
+static const struct error *start_private_stack(struct cli *cli) {
     g_autoptr(GError) failure = NULL;
     char *directory = g_dir_make_tmp("rankfeed-demo-XXXXXX", &failure);
     if (!directory) {
@@ -148,7 +138,24 @@ const struct error *command_demo(struct cli *cli) {
         cli->addresses[peer] = arena_printf(cli->arena, "127.0.0.1:%d", stack_free_port());
     }
     puts("== Starting a private Redis and the three services, on temporary data");
-    error = stack_start(cli, directory, &(struct stack *){NULL});
+    return stack_start(cli, directory, &(struct stack *){NULL});
+}
+
+const struct error *command_demo(struct cli *cli) {
+    bool running = false;
+    int64_t players = 0;
+    const struct flag flags[] = {
+        {"players", "COUNT", "1000000", "How many to generate", .number = &players, .min = 10,
+         .max = 100000000},
+        {"running", NULL, NULL,
+         "Use the services that are running, and leave the board demo-season and users demo:N "
+         "there",
+         .on = &running},
+        {0},
+    };
+    signals_cancel_on_stop(cli->arena);
+    const struct error *error = cli_parse(cli, flags);
+    error = error || running ? error : start_private_stack(cli);
     error = error ? error : load_players(cli, players);
     error = error ? error : jump(cli);
     error = error ? error : load_follows(cli);

@@ -17,6 +17,7 @@ static const struct command {
 } commands[] = {
     {"up", {"", 0, "Run a private Redis and the three services until Ctrl-C"}, command_up},
     {"demo", {"", 0, "Show the product on generated data, and leave nothing behind"}, command_demo},
+    {"health", {"ADDRESS", 1, "Succeed if the server there is ready"}, command_health},
     {"board create", {"BOARD", 1, "Create a leaderboard"}, command_board_create},
     {"import scores",
      {"BOARD FILE", 2, "Submit the scores in a CSV file (- is standard input)"},
@@ -87,6 +88,10 @@ int main(int argc, char **argv) {
     if (argc < 2 || g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
         print_help(argc < 2 ? stderr : stdout);
         return argc < 2 ? EXIT_USAGE : EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("rankfeed " RANKFEED_VERSION);
+        return EXIT_SUCCESS;
     }
     const struct command *command = find_command(&argv);
     if (!command) {

@@ -1,10 +1,9 @@
 #include "cli/stack.h"
 
+#include "base/clock.h"
 #include "cli/commands.h"
 #include "loop/signals.h"
 #include "redis/redis.h"
-
-#include "grpc/health/v1/health.pb-c.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -127,7 +126,7 @@ static const struct error *start_redis(struct stack *stack) {
     /* It is ready once it has loaded its data, and any prefix will do to find that out. */
     struct arena *arena = arena_new();
     struct redis *redis = NULL;
-    const struct redis_options options = {stack->redis_url, "rf:", 5000};
+    const struct redis_options options = {stack->redis_url, "rf:", .timeout_ms = 5000};
     error = error ? error : error_copy(stack->arena, redis_open(arena, &options, &redis));
     while (!error && !redis_connected(redis)) {
         error = watch(stack);
@@ -137,15 +136,8 @@ static const struct error *start_redis(struct stack *stack) {
 }
 
 static bool is_serving(struct cli *cli, enum peer peer) {
-    Grpc__Health__V1__HealthCheckRequest request = GRPC__HEALTH__V1__HEALTH_CHECK_REQUEST__INIT;
-    const Grpc__Health__V1__HealthCheckResponse *response = NULL;
     struct arena *arena = arena_new();
-    /* A new client each time: one that has failed waits before it tries again. */
-    struct cli probe = {.arena = arena, .timeout_ms = 1000};
-    probe.addresses[peer] = cli->addresses[peer];
-    bool serving =
-        !cli_call(&probe, arena, peer, &request.base, &response) &&
-        response->status == GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__SERVING;
+    bool serving = !cli_check_health(cli, arena, cli->addresses[peer], SECOND_MS);
     arena_free(arena);
     return serving;
 }
@@ -225,4 +217,13 @@ const struct error *command_up(struct cli *cli) {
         error = watch(stack);
     }
     return fiber_cancelled() ? NULL : error;
+}
+
+const struct error *command_health(struct cli *cli) {
+    const struct error *error = cli_parse(cli, (const struct flag[]){{0}});
+    error = error ? error : cli_check_health(cli, cli->arena, cli->operands[0], cli->timeout_ms);
+    if (!error) {
+        printf("%s is ready.\n", cli->operands[0]);
+    }
+    return error;
 }

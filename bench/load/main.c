@@ -152,7 +152,7 @@ static const struct error *prepare(struct run *run, char **argv) {
     run->load.board_id = message_string(board_id);
     g_rand_set_seed(run->load.random, (guint32)seed);
     run->load.client = rpc_client_new(
-        run->arena, operands[1],
+        run->arena, (struct rpc_peer){.address = operands[1]},
         (const ProtobufCServiceDescriptor *[]){&rankfeed__v1__ranking_service__descriptor,
                                                &rankfeed__v1__snapshot_service__descriptor,
                                                &rankfeed__v1__recent_service__descriptor,

@@ -139,12 +139,12 @@ static void stop(void *feed) {
 
 const struct error *recipe_add_feed(const struct service *service, struct feed *feed) {
     static const struct rpc_method methods[] = {
-        {.name = "BatchFollow", .handler = batch_follow},
-        {.name = "Publish", .handler = publish},
-        {.name = "BatchPublish", .handler = batch_publish},
-        {.name = "GetFeed", .handler = get_feed},
-        {.name = "ListUserPosts", .handler = list_user_posts},
-        {.name = "GetDeliveryStatus", .handler = get_delivery_status},
+        {"BatchFollow", batch_follow, .access = ACCESS_WRITE},
+        {"Publish", publish, .access = ACCESS_WRITE},
+        {"BatchPublish", batch_publish, .access = ACCESS_WRITE},
+        {"GetFeed", get_feed, .access = ACCESS_READ},
+        {"ListUserPosts", list_user_posts, .access = ACCESS_READ},
+        {"GetDeliveryStatus", get_delivery_status, .access = ACCESS_READ},
         {0},
     };
     feed->redis = service->redis;

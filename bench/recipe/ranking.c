@@ -169,16 +169,16 @@ static const struct error *build_snapshot(struct rpc_call *call) {
 
 void recipe_add_ranking(const struct service *service) {
     static const struct rpc_method ranking[] = {
-        {.name = "GetBoard", .handler = get_board},
-        {.name = "SubmitScore", .handler = submit_score},
-        {.name = "BatchSubmitScores", .handler = batch_submit_scores},
-        {.name = "GetAround", .handler = get_around},
-        {.name = "ListEntries", .handler = list_entries},
-        {.name = "GetRanks", .handler = get_ranks},
+        {"GetBoard", get_board, .access = ACCESS_READ},
+        {"SubmitScore", submit_score, .access = ACCESS_WRITE},
+        {"BatchSubmitScores", batch_submit_scores, .access = ACCESS_WRITE},
+        {"GetAround", get_around, .access = ACCESS_READ},
+        {"ListEntries", list_entries, .access = ACCESS_READ},
+        {"GetRanks", get_ranks, .access = ACCESS_READ},
         {0},
     };
     static const struct rpc_method snapshots[] = {
-        {.name = "BuildSnapshot", .handler = build_snapshot}, {0}};
+        {"BuildSnapshot", build_snapshot, .access = ACCESS_ADMIN}, {0}};
     rpc_server_add(service->server, (struct rpc_service){&rankfeed__v1__ranking_service__descriptor,
                                                          ranking, service->redis, NULL});
     rpc_server_add(service->server,

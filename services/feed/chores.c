@@ -22,5 +22,9 @@ static const struct error *take_step(void *context, struct arena *arena, struct 
                                     : bulletin_announce(feed.redis, arena, &news, 1);
 }
 
-const struct job_kind chore_job = {"chores", FEED_SHARDS, shard_tag, take_step,
-                                   .steps_at_once = CHORES_AT_ONCE};
+const struct job_kind chore_job = {"chores",
+                                   FEED_SHARDS,
+                                   shard_tag,
+                                   take_step,
+                                   .steps_at_once = CHORES_AT_ONCE,
+                                   .redone_after_failover = true};

@@ -10,30 +10,30 @@
 #include "service/service.h"
 
 static const struct rpc_method feed_methods[] = {
-    {.name = "Follow", .handler = follow},
-    {.name = "Unfollow", .handler = unfollow},
-    {.name = "Mute", .handler = mute},
-    {.name = "Unmute", .handler = unmute},
-    {.name = "Block", .handler = block},
-    {.name = "Unblock", .handler = unblock},
-    {.name = "BatchFollow", .handler = batch_follow},
-    {.name = "GetUser", .handler = get_user},
-    {.name = "ListFollowers", .handler = list_followers},
-    {.name = "ListFollowing", .handler = list_following},
-    {.name = "ListMuted", .handler = list_muted},
-    {.name = "ListBlocked", .handler = list_blocked},
-    {.name = "Publish", .handler = publish},
-    {.name = "BatchPublish", .handler = batch_publish},
-    {.name = "GetPosts", .handler = get_posts},
-    {.name = "EditPost", .handler = edit_post},
-    {.name = "DeletePost", .handler = delete_post},
-    {.name = "GetFeed", .handler = get_feed},
-    {.name = "ListUserPosts", .handler = list_user_posts},
-    {.name = "PollFeed", .handler = poll_feed},
-    {.name = "WatchFeed", .handler = watch_feed, .streams = true},
-    {.name = "GetFollowingRanking", .handler = get_following_ranking},
-    {.name = "GetDeliveryStatus", .handler = get_delivery_status},
-    {.name = "EraseUser", .handler = erase_user},
+    {"Follow", follow, .access = ACCESS_WRITE},
+    {"Unfollow", unfollow, .access = ACCESS_WRITE},
+    {"Mute", mute, .access = ACCESS_WRITE},
+    {"Unmute", unmute, .access = ACCESS_WRITE},
+    {"Block", block, .access = ACCESS_WRITE},
+    {"Unblock", unblock, .access = ACCESS_WRITE},
+    {"BatchFollow", batch_follow, .access = ACCESS_WRITE},
+    {"GetUser", get_user, .access = ACCESS_READ},
+    {"ListFollowers", list_followers, .access = ACCESS_READ},
+    {"ListFollowing", list_following, .access = ACCESS_READ},
+    {"ListMuted", list_muted, .access = ACCESS_READ},
+    {"ListBlocked", list_blocked, .access = ACCESS_READ},
+    {"Publish", publish, .access = ACCESS_WRITE},
+    {"BatchPublish", batch_publish, .access = ACCESS_WRITE},
+    {"GetPosts", get_posts, .access = ACCESS_READ},
+    {"EditPost", edit_post, .access = ACCESS_WRITE},
+    {"DeletePost", delete_post, .access = ACCESS_WRITE},
+    {"GetFeed", get_feed, .access = ACCESS_READ},
+    {"ListUserPosts", list_user_posts, .access = ACCESS_READ},
+    {"PollFeed", poll_feed, .access = ACCESS_READ},
+    {"WatchFeed", watch_feed, .access = ACCESS_READ, .streams = true},
+    {"GetFollowingRanking", get_following_ranking, .access = ACCESS_READ},
+    {"GetDeliveryStatus", get_delivery_status, .access = ACCESS_READ},
+    {"EraseUser", erase_user, .access = ACCESS_ADMIN},
     {0},
 };
 
@@ -47,12 +47,14 @@ static const struct error *start(const struct service *service, void *context) {
     struct settings *settings = context;
     struct feed *feed = &settings->feed;
     struct arena *arena = service->arena;
-    const struct error *error = redis_open(arena, service->redis_options, &feed->background_redis);
+    struct rpc_peer ranking;
+    const struct error *error = service_peer(service, settings->ranking, &ranking);
+    error = error ? error : redis_open(arena, service->redis_options, &feed->background_redis);
     if (error) {
         return error;
     }
     feed->redis = service->redis;
-    feed->ranking = ranks_connect(arena, settings->ranking);
+    feed->ranking = ranks_connect(arena, ranking);
     feed->copies = copies_new(arena, (size_t)settings->post_cache_mb << 20);
     feed->watchers = watchers_new(arena);
     feed->bulletin = bulletin_follow(arena, feed);
@@ -85,6 +87,7 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
         .summary = "Serves Rankfeed's news feeds.",
         .usual_address = FEED_ADDRESS,
         .flags = flags,
+        .metrics = IN_FEED,
         .start = start,
         .context = &settings,
     };

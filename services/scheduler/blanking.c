@@ -8,18 +8,12 @@
 
 #include "replace_block.lua.h"
 
-enum {
-    /* Every read of the final checks these. */
-    MOST_WAITING = 256,
-    /* Replicas fetch a final's blocks again afterwards, so that takes a small share of the time. */
-    PAUSE_IN_BUILDS = 50,
-};
-
 struct blanking {
     const struct mirror *mirror;
     GHashTable *erasures;
     /* Unless it is NULL, the rows that it has are kept: the id has been used again. */
     const struct list *current;
+    GArray *blanked; /* The number of a bucket for each row. */
 };
 
 static const struct error *blank_if_erased(const struct blanking *blanking, struct arena *arena,
@@ -125,6 +119,8 @@ static const struct error *blank_position(const struct blanking *blanking, struc
         g_autoptr(GByteArray) content = g_byte_array_new();
         bucket_encode(content, rows, bucket_count(&bucket));
         error = replace(blanking->mirror, arena, &block, content);
+        g_array_append_vals(blanking->blanked,
+                            bytes_of_number(arena, block.number, BLANKED_SIZE).data, 1);
     }
     *is_blank = !error && rows[position % BUCKET_ROWS].member.size == 0;
     return error;
@@ -204,25 +200,28 @@ static const struct error *blank_deltas(const struct blanking *blanking, struct 
 const struct error *blanking_scrub(const struct mirror *mirror, struct arena *arena,
                                    struct bytes erasures) {
     const struct blanking blanking = {mirror, erasures_as_set(arena, erasures),
-                                      mirror_open(mirror, arena)};
+                                      mirror_open(mirror, arena), arena_array(arena, BLANKED_SIZE)};
     const struct error *error = blank_base(&blanking, arena);
     return error ? error : blank_deltas(&blanking, arena);
 }
 
-int64_t blanking_due_ms(const struct published *published) {
-    const Manifest *manifest = &published->manifest;
-    size_t waiting = published->erasing.size / ERASURE_SIZE;
-    int64_t pause_ms = MIN(PAUSE_IN_BUILDS * manifest->base_build_ms, 2 * MINUTE_MS);
-    return waiting == 0 ? NEVER_MS : waiting > MOST_WAITING ? 0 : manifest->base_time_ms + pause_ms;
-}
-
 const struct error *blanking_run(struct mirror *mirror, struct arena *arena,
                                  struct published *published) {
-    const struct blanking blanking = {mirror, erasures_as_set(arena, published->erasing), NULL};
+    const struct blanking blanking = {mirror, erasures_as_set(arena, published->erasing), NULL,
+                                      arena_array(arena, BLANKED_SIZE)};
     const struct error *error = mirror_load(mirror, arena, &published->manifest);
     error = error ? error : blank_base(&blanking, arena);
     struct publication next = {published->manifest, .erased = published->erasing.size};
     next.manifest.base.revision++;
     next.manifest.base_time_ms = clock_wall_ms();
-    return error ? error : ledger_publish(mirror->shelf, arena, published, &next);
+    /* Otherwise an attempt that was cut short may have changed other buckets. */
+    if (blanking.blanked->len == g_hash_table_size(blanking.erasures)) {
+        next.blanked =
+            (struct bytes){blanking.blanked->data, (size_t)blanking.blanked->len * BLANKED_SIZE};
+    }
+    error = error ? error : ledger_publish(mirror->shelf, arena, published, &next);
+    if (!error) {
+        mirror_revise(mirror, &next.manifest.base, next.blanked);
+    }
+    return error ? error : mirror_load(mirror, arena, &next.manifest);
 }

@@ -8,12 +8,9 @@
 
 #include "snapshot/mirror.h"
 
-/* When the erasures that wait for a final are to be done, or NEVER_MS. */
-int64_t blanking_due_ms(const struct published *published);
-
-/* Does them, and updates `published`. Replicas hide the ids until that new manifest tells them to
- * drop the blocks that they have. Those in sound blocks are done even if others are
- * SNAPSHOT_UNREADABLE. */
+/* Does the erasures that wait for a final, and updates `published`. Replicas hide the ids until
+ * that new manifest tells them which buckets to drop. Those in sound blocks are done even if others
+ * are SNAPSHOT_UNREADABLE. */
 const struct error *blanking_run(struct mirror *mirror, struct arena *arena,
                                  struct published *published);
 

@@ -1,6 +1,7 @@
 #include "scheduler/edition.h"
 
 #include "base/log.h"
+#include "base/metrics.h"
 #include "scheduler/orders.h"
 
 struct edition *edition_new(struct workshop *workshop, struct subject subject) {
@@ -35,6 +36,7 @@ bool edition_handle_error(struct edition *edition, struct arena *arena, const st
     if (!error || error->reason == REASON_BUILD_SUPERSEDED || fiber_cancelled()) {
         return true;
     }
+    metric_add(METRIC_SNAPSHOT_FAILURES, 1);
     LOG(LOG_WARNING, "cannot refresh a board", "board", shelf.subject.board_id, "cause",
         error->message);
     if (error->reason == REASON_PEER_UNAVAILABLE || error->reason == REASON_DEADLINE_EXCEEDED) {

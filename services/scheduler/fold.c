@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/metrics.h"
 #include "scheduler/build.h"
 #include "snapshot/warm.h"
 
@@ -135,6 +136,7 @@ static void run_fold(void *context) {
         bool harmless = edition_handle_error(edition, arena, error, fold->old_base_id, 0);
         edition->next_fold_ms = harmless ? 0 : clock_steady_ms() + RETRY_MS;
     } else {
+        metric_observe(METRIC_FOLD_TIME, 1000 * fold->build_ms);
         LOG(LOG_DEBUG, "folded a snapshot", "board", edition->source.subject.board_id, "members",
             bytes_decimal(arena, (uint64_t)fold->base.rows).data);
     }

@@ -75,8 +75,8 @@ const struct error *ledger_publish(struct shelf shelf, struct arena *arena,
                    bytes_decimal(arena, base_chunk_count(&manifest->base)),
                    bytes_decimal(arena, manifest->deltas.count),
                    microseconds(arena, reader_grace_ms), next->delta, next->cursor, next->witness,
-                   bytes_decimal(arena, (uint64_t)next->served),
-                   bytes_decimal(arena, next->erased)));
+                   bytes_decimal(arena, (uint64_t)next->served), bytes_decimal(arena, next->erased),
+                   next->blanked));
     const struct error *error = await_consent(arena, command);
     if (!error) {
         *current = (struct published){.manifest = *manifest, .stored = stored};

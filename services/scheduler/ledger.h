@@ -33,6 +33,7 @@ struct publication {
     struct bytes witness; /* Goes with the cursor. */
     int64_t served;       /* The last ticket that it serves (orders.h). 0: as it was. */
     size_t erased;        /* How many bytes at the front of `erasing` it has seen to. */
+    struct bytes blanked; /* Goes with that. See snapshot/manifest.h. */
 };
 
 /* BUILD_SUPERSEDED unless the manifest is still `*current`, which it brings up to date. */

@@ -3,11 +3,11 @@
 #include "service/service.h"
 
 static const struct rpc_method snapshot_methods[] = {
-    {.name = "BuildSnapshot", .handler = build_snapshot},
-    {.name = "ListSnapshots", .handler = list_snapshots},
-    {.name = "FinalizePeriod", .handler = finalize_period},
-    {.name = "AmendFinal", .handler = amend_final},
-    {.name = "ListFinals", .handler = list_finals},
+    {"BuildSnapshot", build_snapshot, .access = ACCESS_ADMIN},
+    {"ListSnapshots", list_snapshots, .access = ACCESS_READ},
+    {"FinalizePeriod", finalize_period, .access = ACCESS_ADMIN},
+    {"AmendFinal", amend_final, .access = ACCESS_ADMIN},
+    {"ListFinals", list_finals, .access = ACCESS_READ},
     {0},
 };
 
@@ -20,8 +20,13 @@ static const struct error *start(const struct service *service, void *context) {
     const struct settings *settings = context;
     struct arena *arena = service->arena;
     struct workshop *workshop = ARENA_NEW(arena, struct workshop, 1);
+    struct rpc_peer ranking;
+    const struct error *error = service_peer(service, settings->ranking, &ranking);
+    if (error) {
+        return error;
+    }
     workshop->redis = service->redis;
-    workshop->ranking = source_connect(arena, settings->ranking);
+    workshop->ranking = source_connect(arena, ranking);
     workshop->cache = cache_new(arena, service->redis, (size_t)settings->cache_mb << 20);
     workshop->roster = roster_new(arena, service->redis);
     patrol_start(arena, workshop, timetable_start(arena, workshop));
@@ -44,6 +49,7 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
         .summary = "Builds the snapshots of Rankfeed's leaderboards.",
         .usual_address = SCHEDULER_ADDRESS,
         .flags = flags,
+        .metrics = IN_SCHEDULER,
         .start = start,
         .context = &settings,
     };

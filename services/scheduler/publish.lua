@@ -7,7 +7,7 @@
 
 local snapshot, entries_key = KEYS[1], KEYS[3]
 local parent, manifest, version, base, is_new, chunks, deltas, grace_us = unpack(ARGV)
-local delta, cursor, witness, served, erased = unpack(ARGV, 9)
+local delta, cursor, witness, served, erased, blanked = unpack(ARGV, 9)
 
 if (redis.call('HGET', snapshot, 'manifest') or '') ~= parent then
   return 0
@@ -36,7 +36,7 @@ if cursor ~= '' then
 end
 if erased ~= '0' then
   local erasing = redis.call('HGET', snapshot, 'erasing') or ''
-  redis.call('HSET', snapshot, 'erasing', erasing:sub(erased + 1))
+  redis.call('HSET', snapshot, 'erasing', erasing:sub(erased + 1), 'blanked', blanked)
 end
 if served ~= '0' then
   redis.call('HSET', snapshot, 'served', served)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/metrics.h"
 
 /* A scheduler that was frozen finds its cursor lost, and should not scan for nothing. */
 static const struct error *check_still_current(const struct rebuild *rebuild) {
@@ -37,6 +38,7 @@ const struct error *rebuild_end(struct rebuild *rebuild, const struct error *err
     error = error ? error
                   : ledger_publish(rebuild->draft.shelf, arena, rebuild->current, &rebuild->next);
     if (!error) {
+        metric_observe(METRIC_BUILD_TIME, 1000 * manifest->build_ms);
         LOG(LOG_DEBUG, "built a base", "board", rebuild->draft.shelf.subject.board_id, "members",
             bytes_decimal(arena, (uint64_t)manifest->rows).data);
         return NULL;

@@ -1,6 +1,7 @@
 #include "scheduler/refresh.h"
 
 #include "base/clock.h"
+#include "base/metrics.h"
 #include "scheduler/build.h"
 #include "scheduler/changes.h"
 #include "scheduler/fold.h"
@@ -110,6 +111,9 @@ static const struct error *publish_changes(const struct refresh *refresh,
         first = end;
         arena_free(arena);
     } while (!error && first < changes->count);
+    if (!error) {
+        metric_observe(METRIC_REFRESH_TIME, 1000 * (clock_steady_ms() - refresh->began_ms));
+    }
     if (!error && changes->count >= CHANGES_WORTH_TRIMMING) {
         trim_log(refresh, changes->cursor);
     }

@@ -15,9 +15,9 @@ enum {
     MOST_ROWS_PER_SCAN = 8192,
 };
 
-struct rpc_client *source_connect(struct arena *arena, const char *ranking_address) {
+struct rpc_client *source_connect(struct arena *arena, struct rpc_peer ranking) {
     return rpc_client_new(
-        arena, ranking_address,
+        arena, ranking,
         (const ProtobufCServiceDescriptor *[]){&rankfeed__internal__v1__source_service__descriptor,
                                                &rankfeed__v1__ranking_service__descriptor, NULL});
 }

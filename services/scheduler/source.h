@@ -32,7 +32,7 @@ struct source {
     int64_t sources_end_ms;
 };
 
-struct rpc_client *source_connect(struct arena *arena, const char *ranking_address);
+struct rpc_client *source_connect(struct arena *arena, struct rpc_peer ranking);
 
 /* For a request's `board_id` and `at`. */
 const struct error *source_find(struct rpc_client *ranking, struct arena *arena,

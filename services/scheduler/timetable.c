@@ -1,6 +1,7 @@
 #include "scheduler/timetable.h"
 
 #include "base/clock.h"
+#include "base/metrics.h"
 #include "scheduler/visit.h"
 
 enum {
@@ -32,6 +33,8 @@ struct entry {
     int64_t retry_ms;
 
     int64_t due_ms;
+    int64_t failing_since_ms; /* When the first of a run of failed visits was due, or 0. */
+    int64_t fresh_ms;
     GSequenceIter *place; /* NULL during a visit. */
     int64_t visited_ms;
     GList young_link; /* Its data is set while it is in the queue. */
@@ -118,15 +121,20 @@ static void outgrow(struct entry *entry) {
 
 static void run_visit(void *context) {
     struct entry *entry = context;
+    int64_t due_ms = entry->due_ms;
     struct outlook outlook = visit(entry->edition);
     outgrow(entry);
     int64_t longest_ms = outlook.outage ? LONGEST_OUTAGE_RETRY_MS : LONGEST_RETRY_MS;
     entry->retry_ms = outlook.failed ? CLAMP(2 * entry->retry_ms, FIRST_RETRY_MS, longest_ms) : 0;
+    entry->failing_since_ms = !outlook.failed           ? 0
+                              : entry->failing_since_ms ? entry->failing_since_ms
+                                                        : due_ms;
+    entry->fresh_ms = outlook.failed ? entry->fresh_ms : outlook.fresh_ms;
     entry->active = outlook.active;
     bool again = entry->urged_during_visit || (entry->marked_during_visit && !outlook.active);
     schedule(entry, again            ? clock_wall_ms()
                     : outlook.failed ? clock_wall_ms() + entry->retry_ms
-                                     : outlook.next_ms);
+                                     : MAX(outlook.next_ms, clock_wall_ms()));
 }
 
 static void start_visit(struct entry *entry) {
@@ -185,6 +193,37 @@ static void follow_agenda(void *context) {
     roster_attend(timetable->workshop->roster, (struct roster_listener){hear, timetable});
 }
 
+/* Metrics. */
+
+/* Since the earliest time that is not 0. */
+static double seconds_since(const struct timetable *timetable,
+                            int64_t (*time_of)(const struct entry *entry)) {
+    int64_t now_ms = clock_wall_ms();
+    int64_t earliest_ms = now_ms;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, timetable->by_subject);
+    for (void *entry = NULL; g_hash_table_iter_next(&iterator, NULL, &entry);) {
+        earliest_ms = time_of(entry) ? MIN(earliest_ms, time_of(entry)) : earliest_ms;
+    }
+    return (double)(now_ms - earliest_ms) / SECOND_MS;
+}
+
+static int64_t fresh_time(const struct entry *entry) {
+    return entry->resting ? 0 : entry->fresh_ms;
+}
+
+static int64_t due_time(const struct entry *entry) {
+    return entry->failing_since_ms ? entry->failing_since_ms : entry->due_ms;
+}
+
+static double oldest_snapshot(const void *timetable) {
+    return seconds_since(timetable, fresh_time);
+}
+
+static double longest_overdue(const void *timetable) {
+    return seconds_since(timetable, due_time);
+}
+
 static void stop(void *context) {
     struct timetable *timetable = context;
     group_stop(&timetable->background);
@@ -201,5 +240,7 @@ struct timetable *timetable_start(struct arena *arena, struct workshop *workshop
     group_spawn(&timetable->background, keep_time, timetable);
     group_spawn(&timetable->background, follow_agenda, timetable);
     arena_defer(arena, stop, timetable);
+    metric_bind(arena, METRIC_SNAPSHOT_AGE, oldest_snapshot, timetable);
+    metric_bind(arena, METRIC_SNAPSHOT_OVERDUE, longest_overdue, timetable);
     return timetable;
 }

@@ -77,6 +77,12 @@ static int64_t next_repair_ms(const struct orders *orders) {
     return failed ? orders->last_error_ms + HOUR_MS : 0;
 }
 
+/* Every read of a final checks the erasures that are waiting. But a replica that misses one of
+ * its revisions fetches all of it again, so they are kept apart. */
+static int64_t blanking_due_ms(const struct published *published) {
+    return published->erasing.size > 0 ? published->manifest.base_time_ms + SECOND_MS : NEVER_MS;
+}
+
 static const struct error *keep_final(struct visit *visit, Seal seal) {
     struct edition *edition = visit->edition;
     struct situation *situation = &visit->situation;
@@ -84,6 +90,10 @@ static const struct error *keep_final(struct visit *visit, Seal seal) {
     if (!situation->published.damaged) {
         error = register_add(edition->workshop->redis, visit->arena, &edition->source,
                              &situation->published.manifest);
+    }
+    /* A node that failed over may have lost the closing of its partitions. */
+    if (!error && redis_failover_window_ms(edition->workshop->redis) > 0) {
+        source_close(&edition->source, visit->arena, &(struct subject *){NULL}, &(size_t){0});
     }
     if (!error && is_time(visit, seal.expire_ms)) {
         error = purge(visit);
@@ -164,15 +174,24 @@ static const struct error *retire_marks(struct visit *visit, struct outlook *out
                          retirement, &outlook->active);
 }
 
-static int64_t next_visit_ms(const struct visit *visit, bool active) {
+static bool is_on_cadence(const struct visit *visit) {
     const struct source *source = &visit->edition->source;
-    bool on_cadence = !visit->gone && !source->live && source->subject.period != WHOLE_BOARD &&
-                      !manifest_is_final(&visit->situation.published.manifest);
+    return !visit->gone && !source->live && source->subject.period != WHOLE_BOARD &&
+           !manifest_is_final(&visit->situation.published.manifest);
+}
+
+static int64_t fresh_ms(const struct visit *visit) {
+    const struct edition *edition = visit->edition;
+    return MAX(edition->settled_ms,
+               manifest_as_of_ms(&visit->situation.published.manifest, &edition->source.cadence));
+}
+
+static int64_t next_visit_ms(const struct visit *visit, bool active) {
     int64_t now_ms = clock_wall_ms();
     int64_t next_ms = visit->waits_for_fold || (active && visit->gone) ? now_ms + SECOND_MS
                       : !active                                        ? NEVER_MS
-                      : on_cadence ? refresh_due_ms(visit->edition, &visit->situation)
-                                   : now_ms + MARK_LEASE_MS;
+                      : is_on_cadence(visit) ? refresh_due_ms(visit->edition, &visit->situation)
+                                             : now_ms + MARK_LEASE_MS;
     return visit->sweep_in_ms < 0 ? next_ms : MIN(next_ms, now_ms + visit->sweep_in_ms);
 }
 
@@ -195,6 +214,7 @@ struct outlook visit(struct edition *edition) {
                                    .next_ms = clock_wall_ms()};
     } else {
         outlook.next_ms = next_visit_ms(&visit, outlook.active);
+        outlook.fresh_ms = outlook.active && is_on_cadence(&visit) ? fresh_ms(&visit) : 0;
     }
     arena_free(visit.arena);
     return outlook;

@@ -43,6 +43,15 @@ const struct error *error_before_writing(struct arena *arena, const struct error
                : error;
 }
 
+const char *error_code_name(enum code code) {
+    static const char *const names[] = {
+#define X(name) #name,
+        ERROR_CODES(X)
+#undef X
+    };
+    return names[code];
+}
+
 const char *error_reason_name(enum reason reason) {
     return reasons[reason].name;
 }

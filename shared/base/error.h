@@ -4,23 +4,19 @@
 
 #include "base/arena.h"
 
-/* gRPC's status codes. */
+/* gRPC's status codes, in their order. */
+#define ERROR_CODES(X)                                                                             \
+    X(OK)                                                                                          \
+    X(CANCELLED) X(UNKNOWN) X(INVALID_ARGUMENT) X(DEADLINE_EXCEEDED) X(NOT_FOUND)                  \
+        X(ALREADY_EXISTS) X(PERMISSION_DENIED) X(RESOURCE_EXHAUSTED) X(FAILED_PRECONDITION)        \
+            X(ABORTED) X(OUT_OF_RANGE) X(UNIMPLEMENTED) X(INTERNAL) X(UNAVAILABLE) X(DATA_LOSS)    \
+                X(UNAUTHENTICATED)
+
 enum code {
-    CODE_OK = 0,
-    CODE_CANCELLED = 1,
-    CODE_UNKNOWN = 2,
-    CODE_INVALID_ARGUMENT = 3,
-    CODE_DEADLINE_EXCEEDED = 4,
-    CODE_NOT_FOUND = 5,
-    CODE_ALREADY_EXISTS = 6,
-    CODE_RESOURCE_EXHAUSTED = 8,
-    CODE_FAILED_PRECONDITION = 9,
-    CODE_ABORTED = 10,
-    CODE_OUT_OF_RANGE = 11,
-    CODE_UNIMPLEMENTED = 12,
-    CODE_INTERNAL = 13,
-    CODE_UNAVAILABLE = 14,
-    CODE_DATA_LOSS = 15,
+#define X(name) CODE_##name,
+    ERROR_CODES(X)
+#undef X
+        CODES,
 };
 
 /* Every reason, with its code. Callers find it in google.rpc.ErrorInfo. */
@@ -37,6 +33,8 @@ enum code {
     X(POST_NOT_FOUND, CODE_NOT_FOUND)                                                              \
     X(SERVICE_NOT_FOUND, CODE_NOT_FOUND)                                                           \
     X(BOARD_EXISTS, CODE_ALREADY_EXISTS)                                                           \
+    X(UNAUTHENTICATED, CODE_UNAUTHENTICATED)                                                       \
+    X(PERMISSION_DENIED, CODE_PERMISSION_DENIED)                                                   \
     X(LIMIT_REACHED, CODE_RESOURCE_EXHAUSTED)                                                      \
     X(OVERLOADED, CODE_RESOURCE_EXHAUSTED)                                                         \
     X(STORAGE_FULL, CODE_RESOURCE_EXHAUSTED)                                                       \
@@ -86,6 +84,7 @@ const struct error *error_after_writing(struct arena *arena, const struct error 
 /* For a call that has written nothing that its caller could see, whatever became of a command. */
 const struct error *error_before_writing(struct arena *arena, const struct error *error);
 
+const char *error_code_name(enum code code);
 const char *error_reason_name(enum reason reason);
 
 /* The reason with this name, or `otherwise`. */

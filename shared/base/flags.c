@@ -15,7 +15,7 @@ static const char *const switch_values[] = {"false", "true", "0", "1", NULL};
 
 static const char *format_duration(struct arena *arena, int64_t ms) {
     size_t unit = 0;
-    while (ms % units[unit].ms != 0) {
+    while (ms % units[unit].ms != 0 || (ms == 0 && units[unit].ms > SECOND_MS)) {
         unit++;
     }
     return arena_printf(arena, "%" PRId64 "%s", ms / units[unit].ms, units[unit].suffix);

@@ -7,6 +7,20 @@ const char *const log_level_names[] = {"debug", "info", "warning", "error", NULL
 
 static enum log_level least_level = LOG_INFO;
 
+static _Thread_local const char *current_traceparent;
+
+bool log_is_on(enum log_level level) {
+    return level >= least_level;
+}
+
+void log_set_traceparent(const char *traceparent) {
+    current_traceparent = traceparent;
+}
+
+const char *log_traceparent(void) {
+    return current_traceparent && *current_traceparent ? current_traceparent : NULL;
+}
+
 void log_set_level(enum log_level least) {
     least_level = least;
 }
@@ -27,7 +41,7 @@ static void append_pair(GString *line, const char *key, const char *value) {
 }
 
 void log_write(enum log_level level, const char *const *message_and_pairs) {
-    if (level < least_level) {
+    if (!log_is_on(level)) {
         return;
     }
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
@@ -39,6 +53,9 @@ void log_write(enum log_level level, const char *const *message_and_pairs) {
     append_pair(line, "message", message_and_pairs[0]);
     for (const char *const *pair = message_and_pairs + 1; *pair; pair += 2) {
         append_pair(line, pair[0], pair[1]);
+    }
+    if (log_traceparent()) {
+        append_pair(line, "traceparent", log_traceparent());
     }
     g_string_append(line, "}\n");
     fputs(line->str, stderr);

@@ -1,6 +1,8 @@
 /* One JSON object a line, on standard error. */
 #pragma once
 
+#include <stdbool.h>
+
 #include <stddef.h>
 
 enum log_level {
@@ -14,6 +16,12 @@ enum log_level {
 extern const char *const log_level_names[];
 
 void log_set_level(enum log_level least);
+bool log_is_on(enum log_level level);
+
+/* The W3C traceparent of the call that this thread is serving, which goes on each of its lines.
+ * It is borrowed, and may be NULL. An empty one reads as NULL. */
+void log_set_traceparent(const char *traceparent);
+const char *log_traceparent(void);
 
 /* LOG(LOG_INFO, "a fixed message", "key", value, ...): all that varies goes in string values. */
 #define LOG(level, ...) log_write(level, (const char *const[]){__VA_ARGS__, NULL})

@@ -1,19 +1,36 @@
 #include "job/job.h"
 
 #include "backlog.lua.h"
+#include "finish.lua.h"
+#include "redo.lua.h"
 
 struct job_keys job_keys(struct arena *arena, const struct job_kind *kind, size_t shard) {
     struct bytes jobs =
         bytes_join(arena, BYTES_LIST(kind->shard_tag(arena, shard), bytes_of(kind->name)));
-    return (struct job_keys){jobs, bytes_join(arena, BYTES_LIST(jobs, BYTES(":leases")))};
+    return (struct job_keys){jobs, bytes_join(arena, BYTES_LIST(jobs, BYTES(":leases"))),
+                             bytes_join(arena, BYTES_LIST(jobs, BYTES(":done")))};
 }
 
-/* In this order, nobody renews the lease afterwards. */
 struct redis_command *job_finish(struct redis *redis, struct arena *arena,
                                  const struct job_kind *kind, struct job job) {
     struct job_keys keys = job_keys(arena, kind, job.shard);
-    redis_write(redis, arena, "ZREM", keys.jobs, BYTES_LIST(job.id));
-    return redis_write(redis, arena, "HDEL", keys.leases, BYTES_LIST(job.id));
+    int64_t window_ms = kind->redone_after_failover ? redis_failover_window_ms(redis) : 0;
+    return redis_eval(redis, arena, &finish_lua, BYTES_LIST(keys.jobs, keys.leases, keys.done),
+                      BYTES_LIST(job.id, bytes_signed_decimal(arena, window_ms)));
+}
+
+const struct error *job_redo(struct redis *redis, struct arena *arena,
+                             const struct job_kind *kind) {
+    const struct error *error = NULL;
+    for (size_t shard = 0; !error && shard < kind->shards;) {
+        struct job_keys keys = job_keys(arena, kind, shard);
+        const struct reply *more = NULL;
+        error = redis_wait(
+            redis_eval(redis, arena, &redo_lua, BYTES_LIST(keys.jobs, keys.done), BYTES_NONE),
+            &more);
+        shard += more->integer == 0;
+    }
+    return error;
 }
 
 const struct error *job_backlog(struct redis *redis, struct arena *arena,

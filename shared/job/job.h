@@ -8,6 +8,10 @@
  *
  *     TAG NAME           sorted set: job id, by creation time
  *     TAG NAME:leases    hash: job id -> lease end:8  cursor:8  holder:8     absent at first
+ *     TAG NAME:done      sorted set: job id, by the time that it finished
+ *
+ * On a Cluster one node can fail over and lose what a job wrote to it, while the job's own node
+ * knows it as finished. So a kind of job may be remembered for a while, and done again then.
  */
 #pragma once
 
@@ -35,11 +39,13 @@ struct job_kind {
     /* The jobs that are waiting go into one step until they weigh this much. 0: one at a time. */
     size_t step_weight;
     size_t usual_weight;
+    bool redone_after_failover;
 };
 
 struct job_keys {
     struct bytes jobs;
     struct bytes leases;
+    struct bytes done;
 };
 
 struct job_keys job_keys(struct arena *arena, const struct job_kind *kind, size_t shard);
@@ -47,6 +53,9 @@ struct job_keys job_keys(struct arena *arena, const struct job_kind *kind, size_
 /* For a job that its creator has done without a runner. */
 struct redis_command *job_finish(struct redis *redis, struct arena *arena,
                                  const struct job_kind *kind, struct job job);
+
+/* Records again those that are remembered as done. */
+const struct error *job_redo(struct redis *redis, struct arena *arena, const struct job_kind *kind);
 
 /* Times are by the clock of each shard's node. */
 struct job_backlog {

@@ -27,6 +27,7 @@ struct job_runner {
     GQueue running;
     struct group fibers;
     size_t workers;
+    uint64_t failovers; /* Those that have been seen to. */
 };
 
 struct held_job {
@@ -227,11 +228,22 @@ static void claim_abandoned(struct job_runner *runner) {
     }
 }
 
+static void redo_after_failover(struct job_runner *runner) {
+    uint64_t failovers = redis_failovers(runner->redis);
+    if (runner->kind->redone_after_failover && failovers != runner->failovers) {
+        struct arena *arena = arena_new();
+        runner->failovers =
+            job_redo(runner->redis, arena, runner->kind) ? runner->failovers : failovers;
+        arena_free(arena);
+    }
+}
+
 static void keep_claiming(void *context) {
     struct job_runner *runner = context;
     while (!fiber_sleep(CLAIM_INTERVAL_MS)) {
         if (redis_connected(runner->redis)) {
             renew_long_steps(runner);
+            redo_after_failover(runner);
             claim_abandoned(runner);
         }
     }

@@ -1,5 +1,6 @@
 #include "loop/fiber.h"
 
+#include "base/log.h"
 #include "loop/stack.h"
 
 #include <event2/event.h>
@@ -12,6 +13,7 @@ struct fiber {
     void (*run)(void *context);
     void *context;
     const struct error *cancelled;
+    const char *traceparent; /* While it is not running. */
 
     /* A fiber is in one list at most: the ready ones, the idle ones, or a latch's waiters. */
     struct fiber *next;
@@ -103,7 +105,10 @@ void fiber_run_ready(void) {
         struct fiber *fiber = fibers.first_ready;
         fibers.first_ready = fiber->next;
         fibers.current = fiber;
+        log_set_traceparent(fiber->traceparent);
         stack_enter(fiber->stack);
+        fiber->traceparent = log_traceparent();
+        log_set_traceparent(NULL);
         fibers.current = NULL;
         if (!fiber->run) {
             retire(fiber);

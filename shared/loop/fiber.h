@@ -1,5 +1,5 @@
 /* Fibers let a handler read top to bottom. Only the waits declared here switch fibers, and they
- * are never called from a library's callback. */
+ * are never called from a library's callback. Each has its own traceparent (base/log.h). */
 #pragma once
 
 #include "base/error.h"

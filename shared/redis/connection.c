@@ -5,16 +5,17 @@
 #include "redis/connection.h"
 
 #include "base/log.h"
+#include "base/metrics.h"
+#include "redis/command.h"
+#include "redis/dial.h"
+#include "redis/parser.h"
 
-#include <errno.h>
 #include <event2/event.h>
-#include <unistd.h>
 
 enum {
     RECONNECT_PAUSE_MS = 100,
+    IDLE_CHECK_MS = 2000,
     WATCHDOG_MS = 100,
-    ROOMY_BACKLOG = 16 * 1024,
-    FEW_COMMANDS = 128,
     READ_SIZE = 64 * 1024,
     KEPT_OUTPUT_SIZE = 1024 * 1024,
 };
@@ -25,11 +26,11 @@ struct pending {
     uint64_t end_position;
 };
 
-static struct redis_command *take_oldest(struct redis *redis) {
-    g_autofree struct pending *pending = redis->oldest;
-    redis->oldest = pending->next;
-    if (--redis->backlog == ROOMY_BACKLOG) {
-        latch_pulse(&redis->has_room);
+static struct redis_command *take_oldest(struct connection *connection) {
+    g_autofree struct pending *pending = connection->oldest;
+    connection->oldest = pending->next;
+    if (--connection->redis->backlog == ROOMY_BACKLOG) {
+        latch_pulse(&connection->redis->has_room);
     }
     if (pending->command) {
         pending->command->pending = NULL;
@@ -37,247 +38,227 @@ static struct redis_command *take_oldest(struct redis *redis) {
     return pending->command;
 }
 
-static void forget_output(struct redis *redis) {
-    redis->output_position += redis->output->len;
-    redis->output_written = 0;
-    if (redis->output->allocated_len > KEPT_OUTPUT_SIZE) {
-        g_string_free(redis->output, TRUE);
-        redis->output = g_string_new(NULL);
+static void forget_output(struct connection *connection) {
+    connection->output_position += connection->output->len;
+    connection->output_written = 0;
+    if (connection->output->allocated_len > KEPT_OUTPUT_SIZE) {
+        g_string_free(connection->output, TRUE);
+        connection->output = g_string_new(NULL);
     }
-    g_string_truncate(redis->output, 0);
+    g_string_truncate(connection->output, 0);
 }
 
-static void fail_commands(struct redis *redis, const char *cause) {
-    while (redis->oldest) {
-        bool sent = redis->oldest->end_position <= redis->output_position + redis->output_written;
-        struct redis_command *command = take_oldest(redis);
-        if (!command) {
-            continue;
+static void fail_commands(struct connection *connection, const char *cause) {
+    uint64_t written = connection->output_position + connection->output_written;
+    while (connection->oldest) {
+        bool sent = connection->oldest->end_position <= written;
+        struct redis_command *command = take_oldest(connection);
+        if (command) {
+            command_fail(command, sent, cause);
         }
-        command->error = sent && command->writes
-                             ? error_new(command->arena, REASON_OUTCOME_UNKNOWN,
-                                         "Redis may or may not have applied the write: %s", cause)
-                             : error_new(command->arena, REASON_STORAGE_UNAVAILABLE,
-                                         "Redis is unavailable: %s", cause);
-        latch_open(&command->done);
     }
-    forget_output(redis);
-    g_hash_table_remove_all(redis->shared_reads);
+    forget_output(connection);
+    g_hash_table_remove_all(connection->redis->shared_reads);
 }
 
-static void disconnect(struct redis *redis) {
-    if (redis->socket >= 0) {
-        event_free(redis->readable);
-        event_free(redis->writable);
-        parser_free(redis->parser);
-        close(redis->socket);
-        redis->socket = -1;
+static void disconnect(struct connection *connection) {
+    if (connection->link) {
+        event_free(connection->readable);
+        event_free(connection->writable);
+        parser_free(connection->parser);
+        g_clear_pointer(&connection->link, link_close);
     }
 }
 
-static void drop(struct redis *redis, const char *cause) {
-    LOG(LOG_WARNING, "lost Redis", "redis", redis->target.name, "cause", cause);
-    fail_commands(redis, cause);
-    disconnect(redis);
-    redis->era++;
-    latch_pulse(&redis->dropped);
+static void drop(struct connection *connection, const char *cause) {
+    LOG(LOG_WARNING, "lost Redis", "redis", connection->address, "cause", cause);
+    metric_add(METRIC_REDIS_DROPS, 1);
+    fail_commands(connection, cause);
+    disconnect(connection);
+    connection->redis->era++;
+    latch_pulse(&connection->dropped);
+    latch_pulse(&connection->redis->doubted);
 }
 
-static void write_output(struct redis *redis) {
-    size_t unwritten = redis->output->len - redis->output_written;
-    if (redis->socket < 0 || unwritten == 0) {
+static void write_output(struct connection *connection) {
+    GString *output = connection->output;
+    struct bytes unwritten =
+        bytes_after((struct bytes){output->str, output->len}, connection->output_written);
+    if (!connection->link || unwritten.size == 0) {
         return;
     }
-    g_hash_table_remove_all(redis->shared_reads);
-    ssize_t written = write(redis->socket, redis->output->str + redis->output_written, unwritten);
-    if (written < 0 && errno != EAGAIN && errno != EINTR) {
-        drop(redis, g_strerror(errno));
+    g_hash_table_remove_all(connection->redis->shared_reads);
+    const char *cause = NULL;
+    ssize_t written = link_write(connection->link, unwritten, &cause);
+    if (written < 0) {
+        drop(connection, cause);
         return;
     }
-    redis->output_written += (size_t)MAX(written, 0);
-    if (redis->output_written == redis->output->len) {
-        forget_output(redis);
+    connection->output_written += (size_t)written;
+    if (connection->output_written == output->len) {
+        forget_output(connection);
         return;
     }
-    if (redis->output_written > redis->output->len / 2) {
-        g_string_erase(redis->output, 0, (gssize)redis->output_written);
-        redis->output_position += redis->output_written;
-        redis->output_written = 0;
+    if (connection->output_written > output->len / 2) {
+        g_string_erase(output, 0, (gssize)connection->output_written);
+        connection->output_position += connection->output_written;
+        connection->output_written = 0;
     }
-    event_add(redis->writable, NULL);
+    event_add(connection->writable, NULL);
 }
 
 static void on_turn_end(void *context) {
-    struct redis *redis = context;
-    redis->flush_due = false;
-    write_output(redis);
+    struct connection *connection = context;
+    connection->flush_due = false;
+    write_output(connection);
     loop_expect_event();
 }
 
 static void on_writable(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSED,
-                        void *redis) {
-    write_output(redis);
+                        void *connection) {
+    write_output(connection);
 }
 
-static void take_replies(struct redis *redis) {
-    while (redis->oldest) {
-        struct redis_command *command = redis->oldest->command;
-        enum parse_result result = command
-                                       ? parser_next(redis->parser, command->arena, &command->reply)
-                                       : parser_next(redis->parser, NULL, NULL);
+static void take_replies(struct connection *connection) {
+    while (connection->oldest) {
+        struct redis_command *command = connection->oldest->command;
+        enum parse_result result =
+            command ? parser_next(connection->parser, command->arena, &command->reply)
+                    : parser_next(connection->parser, NULL, NULL);
         if (result == PARSE_BROKEN) {
-            drop(redis, "its reply cannot be parsed");
+            drop(connection, "its reply cannot be parsed");
         }
         if (result != PARSE_DONE) {
             return;
         }
-        take_oldest(redis);
-        if (command) {
-            command_answer(redis, command);
+        take_oldest(connection);
+        if (command && !command_answer(command, connection->address)) {
+            drop(connection, "it has become a replica");
         }
     }
 }
 
-static void on_readable(evutil_socket_t socket, short what G_GNUC_UNUSED, void *context) {
-    struct redis *redis = context;
+static void on_readable(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSED,
+                        void *context) {
+    struct connection *connection = context;
     char input[READ_SIZE];
-    ssize_t size = read(socket, input, sizeof input);
-    if (size > 0 && redis->oldest) {
-        redis->silent_ms = 0;
-        parser_feed(redis->parser, (struct bytes){input, (size_t)size});
-        take_replies(redis);
-    } else if (size >= 0) {
-        drop(redis, "it closed the connection");
-    } else if (errno != EAGAIN && errno != EINTR) {
-        drop(redis, g_strerror(errno));
+    const char *cause = NULL;
+    ssize_t size = link_read(connection->link, input, sizeof input, &cause);
+    if (size > 0 && connection->oldest) {
+        int64_t now_us = g_get_monotonic_time();
+        metric_observe(METRIC_REDIS_WAIT, now_us - connection->waiting_since_us);
+        connection->waiting_since_us = now_us;
+        connection->silent_ms = 0;
+        parser_feed(connection->parser, (struct bytes){input, (size_t)size});
+        take_replies(connection);
+    } else if (size != 0) {
+        drop(connection, size < 0 ? cause : "it spoke unasked");
     }
 }
 
 static void on_watchdog(evutil_socket_t unused G_GNUC_UNUSED, short what G_GNUC_UNUSED,
                         void *context) {
-    struct redis *redis = context;
+    struct connection *connection = context;
     /* By ticks rather than the clock, so that a long turn of our own loop is not held against
      * Redis. */
-    redis->silent_ms += WATCHDOG_MS;
-    if (redis->oldest && redis->socket >= 0 && redis->silent_ms > redis->target.timeout_ms) {
-        drop(redis, "it did not answer in time");
+    connection->silent_ms += WATCHDOG_MS;
+    if (connection->oldest && connection->link &&
+        connection->silent_ms > connection->redis->target.options.timeout_ms) {
+        drop(connection, "it did not answer in time");
     }
-    if (!redis->oldest) {
-        event_del(redis->watchdog);
+    if (!connection->oldest) {
+        event_del(connection->watchdog);
     }
 }
 
-void connection_enqueue(struct redis *redis, struct redis_command *command) {
+void connection_send(struct connection *connection, struct bytes wire_form,
+                     struct redis_command *command) {
+    g_string_append_len(connection->output, wire_form.data, (gssize)wire_form.size);
     struct pending *pending = g_new(struct pending, 1);
-    *pending = (struct pending){.command = command,
-                                .end_position = redis->output_position + redis->output->len};
-    command->pending = pending;
-    if (redis->oldest) {
-        redis->newest->next = pending;
+    *pending = (struct pending){
+        .command = command, .end_position = connection->output_position + connection->output->len};
+    if (command) {
+        command->pending = pending;
+    }
+    if (connection->oldest) {
+        connection->newest->next = pending;
     } else {
-        redis->oldest = pending;
-        redis->silent_ms = 0;
-        if (!evtimer_pending(redis->watchdog, NULL)) {
-            evtimer_add(redis->watchdog, &(struct timeval){.tv_usec = WATCHDOG_MS * 1000});
+        connection->oldest = pending;
+        connection->silent_ms = 0;
+        connection->waiting_since_us = g_get_monotonic_time();
+        if (!evtimer_pending(connection->watchdog, NULL)) {
+            evtimer_add(connection->watchdog, &(struct timeval){.tv_usec = WATCHDOG_MS * 1000});
         }
     }
-    redis->newest = pending;
-    redis->backlog++;
-    if (!redis->flush_due) {
-        redis->flush_due = true;
-        loop_defer(&redis->flush);
+    connection->newest = pending;
+    connection->redis->backlog++;
+    if (!connection->flush_due) {
+        connection->flush_due = true;
+        loop_defer(&connection->flush);
     }
 }
 
-void connection_abandon(void *context) {
-    struct redis_command *command = context;
+void connection_abandon(struct redis_command *command) {
     if (command->pending) {
         command->pending->command = NULL;
     }
 }
 
-static const struct error *connect_once(struct redis *redis, struct arena *arena) {
-    const struct error *error = dial(arena, &redis->target, &redis->socket);
+static void connect_once(struct connection *connection, char **last_cause) {
+    struct redis *redis = connection->redis;
+    struct arena *arena = arena_new();
+    const struct error *error = dial(arena, &redis->target, connection->address, &connection->link);
+    router_report(redis, connection->address, error, last_cause);
     if (error) {
-        fail_commands(redis, error->message);
-        return error;
+        fail_commands(connection, error->message);
+    } else {
+        LOG(redis->opening ? LOG_DEBUG : LOG_INFO, "connected to Redis", "redis",
+            connection->address);
+        int socket = connection->link->socket;
+        connection->parser = parser_new();
+        connection->readable =
+            event_new(loop_events(), socket, EV_READ | EV_PERSIST, on_readable, connection);
+        connection->writable = event_new(loop_events(), socket, EV_WRITE, on_writable, connection);
+        event_add(connection->readable, NULL);
+        connection->silent_ms = 0;
+        write_output(connection);
     }
-    redis->parser = parser_new();
-    redis->readable =
-        event_new(loop_events(), redis->socket, EV_READ | EV_PERSIST, on_readable, redis);
-    redis->writable = event_new(loop_events(), redis->socket, EV_WRITE, on_writable, redis);
-    event_add(redis->readable, NULL);
-    redis->silent_ms = 0;
-    write_output(redis);
-    return NULL;
+    connection->tried = true;
+    latch_pulse(&redis->dialled);
+    arena_free(arena);
 }
 
-static void stay_connected(void *context) {
-    struct redis *redis = context;
+static void live(void *context) {
+    g_autofree struct connection *connection = context;
     g_autofree char *last_cause = NULL;
-    while (
-        !(redis_connected(redis) ? latch_wait(&redis->dropped) : fiber_sleep(RECONNECT_PAUSE_MS))) {
-        struct arena *arena = arena_new();
-        const struct error *error = connect_once(redis, arena);
-        if (!error) {
-            LOG(LOG_INFO, "connected to Redis", "redis", redis->target.name);
-        } else if (g_strcmp0(last_cause, error->message) != 0) {
-            LOG(LOG_WARNING, "cannot use Redis", "redis", redis->target.name, "cause",
-                error->message);
+    while (!fiber_cancelled() &&
+           (connection->slots > 0 || connection->oldest || !connection->tried)) {
+        if (!connection->link) {
+            connect_once(connection, &last_cause);
         }
-        g_free(last_cause);
-        last_cause = error ? g_strdup(error->message) : NULL;
-        arena_free(arena);
+        if (connection->link) {
+            latch_wait_for(&connection->dropped, IDLE_CHECK_MS);
+        }
+        if (!connection->link) {
+            fiber_sleep(RECONNECT_PAUSE_MS);
+        }
     }
-}
-
-static void destroy(void *context) {
-    struct redis *redis = context;
-    group_stop(&redis->dialer);
+    g_hash_table_remove(connection->redis->connections, connection->address);
     loop_finish_turn();
-    fail_commands(redis, "the server is shutting down");
-    disconnect(redis);
-    event_free(redis->watchdog);
-    g_string_free(redis->output, TRUE);
-    g_hash_table_unref(redis->shared_reads);
+    fail_commands(connection, "the server is shutting down");
+    disconnect(connection);
+    event_free(connection->watchdog);
+    g_string_free(connection->output, TRUE);
+    g_free(connection->address);
 }
 
-const struct error *redis_open(struct arena *arena, const struct redis_options *options,
-                               struct redis **opened) {
-    struct redis *redis = ARENA_NEW(arena, struct redis, 1);
-    const struct error *error = target_parse(arena, options, &redis->target);
-    if (error) {
-        return error;
-    }
-    redis->socket = -1;
-    redis->output = g_string_new(NULL);
-    redis->flush = (struct loop_task){.run = on_turn_end, .context = redis};
-    redis->watchdog = event_new(loop_events(), -1, EV_PERSIST, on_watchdog, redis);
-    redis->shared_reads =
-        g_hash_table_new_full(bytes_table_hash, bytes_table_equal, NULL, shared_read_release);
-    arena_defer(arena, destroy, redis);
-
-    error = connect_once(redis, arena);
-    if (error && error->reason == REASON_STORAGE_REFUSED) {
-        return error;
-    }
-    group_spawn(&redis->dialer, stay_connected, redis);
-    *opened = redis;
-    return NULL;
-}
-
-bool redis_connected(const struct redis *redis) {
-    return redis->socket >= 0;
-}
-
-uint64_t redis_era(const struct redis *redis) {
-    return redis->era;
-}
-
-const struct error *redis_await_room(struct redis *redis, size_t commands) {
-    const struct error *error = NULL;
-    while (!error && commands > FEW_COMMANDS && redis->backlog > ROOMY_BACKLOG) {
-        error = latch_wait(&redis->has_room);
-    }
-    return error;
+struct connection *connection_new(struct redis *redis, const char *address) {
+    struct connection *connection = g_new(struct connection, 1);
+    *connection = (struct connection){
+        redis, g_strdup(address),
+        .watchdog = event_new(loop_events(), -1, EV_PERSIST, on_watchdog, connection),
+        .output = g_string_new(NULL), .flush = {.run = on_turn_end, .context = connection}};
+    g_hash_table_insert(redis->connections, connection->address, connection);
+    group_spawn(&redis->fibers, live, connection);
+    return connection;
 }

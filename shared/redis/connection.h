@@ -1,35 +1,19 @@
-/* One connection, and the commands that wait on it. Private to this directory. */
+/* One node, and the commands that wait on it. Private to this directory. */
 #pragma once
 
-#include "loop/group.h"
-#include "loop/loop.h"
-#include "redis/dial.h"
-#include "redis/parser.h"
-#include "redis/redis.h"
+#include "redis/router.h"
 
-struct redis_command {
-    struct arena *arena;
-    struct latch done;
-    const struct error *error;
-    struct reply reply;
-    bool writes;
+/* Of all the connections together. */
+enum { ROOMY_BACKLOG = 16 * 1024 };
 
-    /* Its place in the queue, until it is answered. */
-    struct pending *pending;
-
-    /* For sending a script again: the wire form of all that follows its name. */
-    const struct redis_script *script;
-    struct bytes script_tail;
-    size_t script_tail_count;
-};
-
-struct redis {
-    struct target target;
-    struct group dialer;
+struct connection {
+    struct redis *redis;
+    char *address;
+    size_t slots; /* With none, it closes itself once it has nothing to wait for. */
+    bool tried;
     struct latch dropped;
-    uint64_t era;
 
-    int socket; /* -1 while there is no connection. */
+    struct link *link; /* NULL while it is not connected. */
     struct event *readable;
     struct event *writable;
     struct event *watchdog;
@@ -43,20 +27,16 @@ struct redis {
 
     struct pending *oldest;
     struct pending *newest;
-    size_t backlog;
-    struct latch has_room;
     int64_t silent_ms; /* How long commands have waited with nothing coming from Redis. */
-
-    GHashTable *shared_reads; /* Those not yet flushed, by their wire form. */
+    int64_t waiting_since_us;
 };
 
-/* Queues the command whose wire form ends the output. */
-void connection_enqueue(struct redis *redis, struct redis_command *command);
+/* It joins the router's connections, and connects in the background. */
+struct connection *connection_new(struct redis *redis, const char *address);
+
+/* Queues bytes that get one reply, which is skipped if there is no command. */
+void connection_send(struct connection *connection, struct bytes wire_form,
+                     struct redis_command *command);
 
 /* Lets go of an unanswered command, whose reply will be skipped. */
-void connection_abandon(void *command);
-
-/* Settles a command with the reply that it holds. */
-void command_answer(struct redis *redis, struct redis_command *command);
-
-void shared_read_release(void *shared_read);
+void connection_abandon(struct redis_command *command);

@@ -1,10 +1,13 @@
 /* Pipelined Redis for fibers. This directory is the only one that includes hiredis.
  *
- * Sending never waits: all commands of one loop turn leave in one write. A command and its reply
- * live in the arena that it was sent with, and freeing that arena abandons an unanswered one.
+ * Sending never waits: all commands of one loop turn leave in one write to each node. A command and
+ * its reply live in the arena that it was sent with, and freeing that arena abandons an unanswered
+ * one.
  *
  * Keys begin with a {hash tag}, and get --key-prefix in front. A plain command has one key, and
- * a script's keys share a tag, so every command stays in one Cluster slot. */
+ * a script's keys share a tag, so every command stays in one Cluster slot. A command that is sent
+ * again, to follow its slot or with its script's source, may run after later ones: where the order
+ * matters, wait in between. */
 #pragma once
 
 #include "base/bytes.h"
@@ -13,10 +16,21 @@
 struct redis;
 struct redis_command;
 
+/* In one command, with its name. Managed services allow no more. */
+enum { REDIS_MOST_ARGUMENTS = 3999 };
+
+/* As the flags of the same names. Those after the first three may be unset. */
 struct redis_options {
     const char *url;
     const char *key_prefix;
     int64_t timeout_ms; /* For connecting, and for the oldest unanswered command. */
+    int64_t failover_window_ms;
+    const char *sentinel_user;
+    const char *sentinel_password;
+    const char *tls_ca;
+    const char *tls_cert;
+    const char *tls_key;
+    const char *tls_name;
 };
 
 /* Made from a .lua file by the build. */
@@ -51,10 +65,20 @@ struct reply {
 const struct error *redis_open(struct arena *arena, const struct redis_options *options,
                                struct redis **redis);
 
+/* To any primary, and to all of them. */
 bool redis_connected(const struct redis *redis);
+bool redis_wholly_connected(const struct redis *redis);
 
-/* Rises whenever the connection is lost. The next one may find Redis as it was some time ago. */
+/* Rises whenever a connection is lost or a primary replaced. Redis, or a part of it, may then be as
+ * it was some time ago. */
 uint64_t redis_era(const struct redis *redis);
+
+/* Rises when a primary is replaced. */
+uint64_t redis_failovers(const struct redis *redis);
+
+/* How long after a write one slot may yet lose it while the others keep theirs. 0 unless it is a
+ * Cluster. */
+int64_t redis_failover_window_ms(const struct redis *redis);
 
 /* Call it before sending many commands at once. It makes large calls take turns, which bounds
  * their memory, and the queue in front of small ones. */
@@ -70,10 +94,20 @@ struct redis_command *redis_read_shared(struct redis *redis, struct arena *arena
 struct redis_command *redis_write(struct redis *redis, struct arena *arena, const char *name,
                                   struct bytes key, struct bytes_list arguments);
 
-/* A script that Redis has forgotten is sent again, so it may run after later commands. */
 struct redis_command *redis_eval(struct redis *redis, struct arena *arena,
                                  const struct redis_script *script, struct bytes_list keys,
                                  struct bytes_list arguments);
+
+struct redis_run {
+    struct bytes_list keys;
+    struct bytes_list arguments;
+};
+
+/* Runs a script that only reads several times in one slot, with nothing in between. The reply is
+ * the array of theirs. */
+struct redis_command *redis_eval_together(struct redis *redis, struct arena *arena,
+                                          const struct redis_script *script,
+                                          const struct redis_run *runs, size_t count);
 
 /* STORAGE_UNAVAILABLE means that the command changed nothing, and OUTCOME_UNKNOWN that it may
  * have. After an error the reply reads as nil. `reply` may be NULL. */

@@ -1,7 +1,9 @@
 #include "rpc/call.h"
 
 #include "base/limits.h"
+#include "base/log.h"
 #include "rpc/payload.h"
+#include "rpc/report.h"
 #include "rpc/wire.h"
 
 #include <grpc/byte_buffer.h>
@@ -9,7 +11,7 @@
 const struct error error_call_gone = {CODE_CANCELLED, REASON_CANCELLED,
                                       "the call was cancelled or its deadline passed"};
 
-struct call *call_new(const struct route *route) {
+struct call *call_new(struct route *route) {
     struct call *call = g_new0(struct call, 1);
     call->route = route;
     call->references = 1;
@@ -32,6 +34,15 @@ void call_release(void *context) {
         grpc_call_unref(call->grpc);
     }
     g_free(call);
+}
+
+struct bytes call_header(const struct call *call, struct bytes name) {
+    for (size_t i = 0; i < call->headers.count; i++) {
+        if (bytes_equal(bytes_of_slice(&call->headers.metadata[i].key), name)) {
+            return bytes_of_slice(&call->headers.metadata[i].value);
+        }
+    }
+    return BYTES("");
 }
 
 static void stop_waiting_for_watch(struct call *call) {
@@ -80,6 +91,7 @@ size_t call_message_ops(struct call *call, grpc_byte_buffer *message, grpc_op *o
 
 static void answer(struct call *call, const struct error *error) {
     stop_waiting_for_watch(call);
+    report_end(call, error);
     call->answered = true;
     call->references++;
     grpc_op status = {.op = GRPC_OP_SEND_STATUS_FROM_SERVER};
@@ -108,7 +120,9 @@ void call_finish(struct call *call, const struct error *error) {
     if (!call->answered) {
         answer(call, error);
     }
-    call->fiber = NULL;
+    if (g_steal_pointer(&call->fiber)) {
+        log_set_traceparent(NULL);
+    }
     arena_free(call->public.arena);
     call_release(call);
 }
@@ -145,10 +159,15 @@ void call_open(struct call *call) {
     call->public = (struct rpc_call){.arena = arena_new(), .context = call->route->context};
 }
 
+void call_enter(struct call *call) {
+    call->fiber = fiber_current();
+    log_set_traceparent(call->traceparent);
+}
+
 void call_serve(void *context) {
     struct call *call = context;
     call_open(call);
-    call->fiber = fiber_current();
+    call_enter(call);
     const struct error *error = prepare_unary(call);
     call_finish(call, error ? error : call->route->method->handler(&call->public));
 }

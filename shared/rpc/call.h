@@ -1,6 +1,7 @@
 /* One incoming call, from its acceptance to its status. Private to this directory. */
 #pragma once
 
+#include "base/metrics.h"
 #include "loop/group.h"
 #include "rpc/queue.h"
 #include "rpc/server.h"
@@ -18,13 +19,24 @@ struct route {
     const ProtobufCMethodDescriptor *descriptor;
     void *context;
     void *registration;
+    const char *name;
+    const struct error *denial; /* For a caller whose role is too low. */
+
+    /* For report.c. */
+    struct series *counts[CODES];
+    struct series *times;
+    int64_t next_warning_ms;
 };
+
+enum { TRACEPARENT_SIZE = 56 };
 
 struct call {
     struct rpc_call public;
-    const struct route *route;
+    struct route *route;
     int references; /* The handler's, and one for each batch in flight. */
     struct fiber *fiber;
+    int64_t began_us;
+    char traceparent[TRACEPARENT_SIZE];
 
     /* Filled in by gRPC on acceptance. */
     struct completion accepted;
@@ -55,8 +67,11 @@ struct call {
     grpc_slice status_message;
 };
 
-struct call *call_new(const struct route *route);
+struct call *call_new(struct route *route);
 void call_release(void *call);
+
+/* The first of that name, or empty. */
+struct bytes call_header(const struct call *call, struct bytes name);
 
 extern const struct error error_call_gone;
 
@@ -66,6 +81,7 @@ void stream_serve(void *call);
 
 /* Their parts. */
 void call_open(struct call *call);
+void call_enter(struct call *call);
 const struct error *call_unpack_request(struct call *call, struct arena *arena,
                                         const void **request);
 size_t call_message_ops(struct call *call, grpc_byte_buffer *message, grpc_op *ops);

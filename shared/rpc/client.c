@@ -1,24 +1,28 @@
 #include "rpc/client.h"
 
+#include "loop/fiber.h"
+#include "rpc/channel.h"
 #include "rpc/payload.h"
-#include "rpc/queue.h"
 
 #include <glib.h>
 #include <grpc/byte_buffer.h>
-#include <grpc/grpc_security.h>
-#if __has_include(<grpc/credentials.h>)
-#include <grpc/credentials.h>
-#endif
+
+enum {
+    MOST_ATTEMPTS = 3,
+    RETRY_PAUSE_MS = 5,
+};
 
 struct method {
     const ProtobufCMethodDescriptor *descriptor;
+    const char *path;
     void *registration;
 };
 
 struct rpc_client {
-    const char *address;
+    struct rpc_peer peer;
     grpc_channel *channel;
-    GHashTable *methods; /* By the descriptor of the request. */
+    const struct keys *keys; /* That it was opened with. */
+    GHashTable *methods;     /* By the descriptor of the request. */
 };
 
 static void destroy(void *context) {
@@ -27,43 +31,40 @@ static void destroy(void *context) {
     g_hash_table_unref(client->methods);
 }
 
-static grpc_channel *open_channel(const char *address) {
-    grpc_arg args[] = {
-        integer_arg(GRPC_ARG_MINIMAL_STACK, 1),
-        integer_arg(GRPC_ARG_ENABLE_CHANNELZ, 0),
-        integer_arg(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 1),
-        integer_arg(GRPC_ARG_ENABLE_RETRIES, 0),
-        integer_arg(GRPC_ARG_ENABLE_HTTP_PROXY, 0),
-        integer_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, 64 * 1024 * 1024),
-        /* The defaults would leave a restarted peer unused for up to two minutes. */
-        integer_arg(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100),
-        integer_arg(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500),
-    };
-    grpc_channel_credentials *plaintext = grpc_insecure_credentials_create();
-    grpc_channel *channel =
-        grpc_channel_create(address, plaintext, &(grpc_channel_args){G_N_ELEMENTS(args), args});
-    grpc_channel_credentials_release(plaintext);
-    /* So that a first call with a short timeout need not pay for connecting. */
-    grpc_channel_check_connectivity_state(channel, true);
-    return channel;
+/* Calls in flight keep the old channel until they end. */
+static void open_with_latest_keys(struct rpc_client *client) {
+    const struct keys *keys = client->peer.tls ? keyring_keys(client->peer.keyring) : NULL;
+    if (client->channel && keys == client->keys) {
+        return;
+    }
+    g_clear_pointer(&client->channel, grpc_channel_destroy);
+    client->keys = keys;
+    client->channel = channel_open(&client->peer);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, client->methods);
+    for (void *value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        struct method *method = value;
+        method->registration =
+            grpc_channel_register_call(client->channel, method->path, NULL, NULL);
+    }
 }
 
-struct rpc_client *rpc_client_new(struct arena *arena, const char *address,
+struct rpc_client *rpc_client_new(struct arena *arena, struct rpc_peer peer,
                                   const ProtobufCServiceDescriptor *const *services) {
     struct rpc_client *client = ARENA_NEW(arena, struct rpc_client, 1);
-    client->address = address;
-    client->channel = open_channel(address);
+    client->peer = peer;
     client->methods = g_hash_table_new(NULL, NULL);
     for (const ProtobufCServiceDescriptor *const *service = services; *service; service++) {
         /* Backward, so that of two methods with one request type the first is kept. */
         for (unsigned i = (*service)->n_methods; i-- > 0;) {
             struct method *method = ARENA_NEW(arena, struct method, 1);
             method->descriptor = &(*service)->methods[i];
-            char *path = arena_printf(arena, "/%s/%s", (*service)->name, method->descriptor->name);
-            method->registration = grpc_channel_register_call(client->channel, path, NULL, NULL);
+            method->path =
+                arena_printf(arena, "/%s/%s", (*service)->name, method->descriptor->name);
             g_hash_table_insert(client->methods, (void *)method->descriptor->input, method);
         }
     }
+    open_with_latest_keys(client);
     arena_defer(arena, destroy, client);
     return client;
 }
@@ -71,6 +72,7 @@ struct rpc_client *rpc_client_new(struct arena *arena, const char *address,
 struct exchange {
     const ProtobufCMethodDescriptor *method;
     grpc_call *call;
+    struct outgoing_headers own_headers;
     grpc_byte_buffer *request;
     grpc_byte_buffer *response;
     grpc_metadata_array headers;
@@ -90,7 +92,9 @@ enum stage {
 static const struct error *exchange_run(struct exchange *exchange, struct arena *arena,
                                         enum stage from, enum stage to) {
     const grpc_op ops[] = {
-        [STAGE_SEND] = {.op = GRPC_OP_SEND_INITIAL_METADATA},
+        [STAGE_SEND] = {.op = GRPC_OP_SEND_INITIAL_METADATA,
+                        .data.send_initial_metadata = {.count = exchange->own_headers.count,
+                                                       .metadata = exchange->own_headers.at}},
         {.op = GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = exchange->request},
         {.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT},
         {.op = GRPC_OP_RECV_INITIAL_METADATA,
@@ -113,10 +117,12 @@ static struct exchange exchange_open(struct rpc_client *client, const ProtobufCM
                                      gpr_timespec deadline) {
     const struct method *method = g_hash_table_lookup(client->methods, request->descriptor);
     g_assert(method);
+    open_with_latest_keys(client);
     return (struct exchange){
         .method = method->descriptor,
         .call = grpc_channel_create_registered_call(client->channel, NULL, 0, queue_get(),
                                                     method->registration, deadline, NULL),
+        .own_headers = channel_headers(&client->peer),
         .request = payload_pack(request),
     };
 }
@@ -130,6 +136,7 @@ static void *exchange_take_response(struct exchange *exchange, struct arena *are
 }
 
 static void exchange_free(struct exchange *exchange) {
+    channel_free_headers(&exchange->own_headers);
     grpc_byte_buffer_destroy(exchange->request);
     grpc_byte_buffer_destroy(exchange->response);
     grpc_metadata_array_destroy(&exchange->headers);
@@ -139,7 +146,7 @@ static void exchange_free(struct exchange *exchange) {
 }
 
 static const struct error *invalid_response(const struct rpc_client *client, struct arena *arena) {
-    return error_new(arena, REASON_INTERNAL, "%s sent no valid response", client->address);
+    return error_new(arena, REASON_INTERNAL, "%s sent no valid response", client->peer.address);
 }
 
 /* The transport's own message does not say whom it was calling. */
@@ -151,16 +158,16 @@ static const struct error *name_peer(const struct rpc_client *client, struct are
     }
     struct error *named = ARENA_NEW(arena, struct error, 1);
     *named = *error;
-    named->message = arena_printf(arena, "%s at %s: %s", exchange->method->name, client->address,
-                                  error->message);
+    /* A server that is stopping cancels the calls that it has not taken up. */
+    named->code = error->code == CODE_CANCELLED ? CODE_UNAVAILABLE : error->code;
+    named->message = arena_printf(arena, "%s at %s: %s", exchange->method->name,
+                                  client->peer.address, error->message);
     return named;
 }
 
-const struct error *rpc_invoke(struct rpc_client *client, struct arena *arena,
-                               const ProtobufCMessage *request, int64_t timeout_ms,
-                               void *response) {
-    gpr_timespec deadline =
-        gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_millis(timeout_ms, GPR_TIMESPAN));
+static const struct error *attempt(struct rpc_client *client, struct arena *arena,
+                                   const ProtobufCMessage *request, gpr_timespec deadline,
+                                   void *response) {
     struct exchange exchange = exchange_open(client, request, deadline);
     const struct error *error = exchange_run(&exchange, arena, STAGE_SEND, STAGE_END);
     void *unpacked = error ? NULL : exchange_take_response(&exchange, arena);
@@ -168,6 +175,22 @@ const struct error *rpc_invoke(struct rpc_client *client, struct arena *arena,
     memcpy(response, &unpacked, sizeof unpacked);
     return error || unpacked ? name_peer(client, arena, &exchange, error)
                              : invalid_response(client, arena);
+}
+
+const struct error *rpc_invoke(struct rpc_client *client, struct arena *arena,
+                               const ProtobufCMessage *request, int64_t timeout_ms,
+                               void *response) {
+    gpr_timespec deadline =
+        gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_millis(timeout_ms, GPR_TIMESPAN));
+    const struct error *error = attempt(client, arena, request, deadline, response);
+    for (int attempts = 1;
+         error && client->peer.retries && attempts < MOST_ATTEMPTS &&
+         (error->reason == REASON_PEER_UNAVAILABLE || error->reason == REASON_SHUTTING_DOWN);
+         attempts++) {
+        error = fiber_sleep(RETRY_PAUSE_MS);
+        error = error ? error : attempt(client, arena, request, deadline, response);
+    }
+    return error;
 }
 
 const struct error *rpc_listen(struct rpc_client *client, struct arena *arena,

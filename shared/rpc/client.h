@@ -2,14 +2,25 @@
 #pragma once
 
 #include "rpc/message.h"
+#include "security/keyring.h"
 
 struct rpc_client;
 
+/* Whom to call, and as whom. All but the address may be unset. */
+struct rpc_peer {
+    const char *address; /* Calls are spread over all that its name resolves to. */
+    const struct keyring *keyring;
+    bool tls;
+    const char *tls_name;
+    const char *token; /* NULL: the keyring's first internal one. */
+    bool retries;      /* Its calls are safe to repeat, on another replica if one goes away. */
+};
+
 /* Connects in the background, and is closed with `arena`. `services` ends with NULL. */
-struct rpc_client *rpc_client_new(struct arena *arena, const char *address,
+struct rpc_client *rpc_client_new(struct arena *arena, struct rpc_peer peer,
                                   const ProtobufCServiceDescriptor *const *services);
 
-/* Calls the first method that takes this type of request, once. `response` is the address of a
+/* Calls the first method that takes this type of request. `response` is the address of a
  * pointer to the method's response type, which then points into `arena`. */
 const struct error *rpc_invoke(struct rpc_client *client, struct arena *arena,
                                const ProtobufCMessage *request, int64_t timeout_ms, void *response);

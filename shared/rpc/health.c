@@ -10,19 +10,15 @@ enum { WATCH_INTERVAL_MS = 200 };
 
 #define STATUS(name) GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__##name
 
-struct health {
-    struct rpc_server *server;
-    bool (*ready)(const void *context);
-    const void *context;
-};
-
 static Grpc__Health__V1__HealthCheckResponse__ServingStatus status_of(const struct health *health,
                                                                       const char *service) {
-    if (*service && !g_strv_contains(rpc_server_service_names(health->server), service)) {
+    if (strcmp(service, "liveness") == 0) {
+        return STATUS(SERVING);
+    }
+    if (*service && !g_strv_contains(rpc_server_service_names(health->subject), service)) {
         return STATUS(SERVICE_UNKNOWN);
     }
-    bool serving = !rpc_server_stopping(health->server) && health->ready(health->context);
-    return serving ? STATUS(SERVING) : STATUS(NOT_SERVING);
+    return health->ready(health->context) ? STATUS(SERVING) : STATUS(NOT_SERVING);
 }
 
 static const struct error *check(struct rpc_call *call) {
@@ -51,16 +47,14 @@ static const struct error *watch(struct rpc_call *call) {
     return error;
 }
 
-void health_add(struct rpc_server *server, struct arena *arena, bool (*ready)(const void *context),
-                const void *context) {
+void health_add(struct rpc_server *server, struct arena *arena, struct health health) {
     static const struct rpc_method methods[] = {
-        {.name = "Check", .handler = check},
-        {.name = "Watch", .handler = watch, .streams = true},
+        {"Check", check, .access = ACCESS_ANYONE},
+        {"Watch", watch, .access = ACCESS_ANYONE, .streams = true},
         {0},
     };
-    struct health *health = ARENA_NEW(arena, struct health, 1);
-    *health = (struct health){server, ready, context};
+    struct health *kept = memcpy(arena_alloc(arena, sizeof health), &health, sizeof health);
     rpc_server_add(server, (struct rpc_service){.descriptor = &grpc__health__v1__health__descriptor,
                                                 .methods = methods,
-                                                .context = health});
+                                                .context = kept});
 }

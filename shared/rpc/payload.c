@@ -9,11 +9,6 @@
 static const char details_key[] = "grpc-status-details-bin";
 static const char error_info_url[] = "type.googleapis.com/google.rpc.ErrorInfo";
 
-/* By pointer, because a small slice holds its bytes inside the struct. */
-static struct bytes bytes_of_slice(const grpc_slice *slice) {
-    return (struct bytes){(const char *)GRPC_SLICE_START_PTR(*slice), GRPC_SLICE_LENGTH(*slice)};
-}
-
 static grpc_slice pack_slice(const ProtobufCMessage *message) {
     grpc_slice slice = grpc_slice_malloc(protobuf_c_message_get_packed_size(message));
     protobuf_c_message_pack(message, GRPC_SLICE_START_PTR(slice));
@@ -81,7 +76,7 @@ const struct error *payload_read_error(struct arena *arena, grpc_status_code cod
     enum reason of_transport =
         code == GRPC_STATUS_DEADLINE_EXCEEDED ? REASON_DEADLINE_EXCEEDED : REASON_PEER_UNAVAILABLE;
     struct error *error = ARENA_NEW(arena, struct error, 1);
-    error->code = (enum code)code;
+    error->code = (unsigned)code < CODES ? (enum code)code : CODE_UNKNOWN;
     error->reason = error_reason_named(find_reason(arena, trailers), of_transport);
     error->message = bytes_copy(arena, bytes_of_slice(&message)).data;
     return error;

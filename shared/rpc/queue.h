@@ -5,6 +5,13 @@
 #include "loop/loop.h"
 
 #include <grpc/grpc.h>
+#include <grpc/grpc_security.h>
+#if __has_include(<grpc/credentials.h>)
+#include <grpc/credentials.h>
+#endif
+
+/* Clients may ping this often. A server hangs up on one that pings twice as often. */
+enum { LEAST_PING_INTERVAL_MS = 10000 };
 
 /* The tag of every operation. */
 struct completion {

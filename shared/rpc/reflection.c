@@ -143,7 +143,7 @@ static void destroy(void *context) {
 
 void reflection_add(struct rpc_server *server, struct arena *arena) {
     static const struct rpc_method methods[] = {
-        {.name = "ServerReflectionInfo", .handler = reflect, .streams = true},
+        {"ServerReflectionInfo", reflect, .access = ACCESS_READ, .streams = true},
         {0},
     };
     struct reflection *reflection = ARENA_NEW(arena, struct reflection, 1);

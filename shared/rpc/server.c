@@ -2,13 +2,10 @@
 
 #include "base/clock.h"
 #include "base/limits.h"
-#include "rpc/call.h"
+#include "rpc/guard.h"
+#include "rpc/report.h"
 
 #include <event2/event.h>
-#include <grpc/grpc_security.h>
-#if __has_include(<grpc/credentials.h>)
-#include <grpc/credentials.h>
-#endif
 
 enum {
     /* For each method. Further calls wait inside gRPC, and are taken in the same turn. Debian's
@@ -16,10 +13,12 @@ enum {
     ACCEPTS = 2,
     WATCH_AFTER_US = 20000,
     FLUSH_MS = 200,
+    PING_INTERVAL_MS = 5 * 60 * 1000, /* Finds the streams of callers that have vanished. */
 };
 
 struct rpc_server {
     struct arena *arena;
+    const struct keyring *keyring;
     grpc_server *grpc;
     GPtrArray *routes;
     GArray *service_names;
@@ -52,15 +51,24 @@ static struct route *add_route(struct rpc_server *server, const struct rpc_metho
     route->server = server;
     route->streams = &server->streams;
     route->method = method;
+    route->name = method ? method->name : "unknown";
     g_ptr_array_add(server->routes, route);
     return route;
 }
 
-struct rpc_server *rpc_server_new(struct arena *arena) {
+struct rpc_server *rpc_server_new(struct arena *arena, struct rpc_server_options options) {
+    bool ages = options.connection_age_ms > 0;
     grpc_arg args[] = {
         /* Or a second server would silently share the port. */
         integer_arg(GRPC_ARG_ALLOW_REUSEPORT, 0),
-        integer_arg(GRPC_ARG_MINIMAL_STACK, 1),
+        /* The minimal one costs less, but ignores a connection's age. */
+        integer_arg(GRPC_ARG_MINIMAL_STACK, !ages),
+        integer_arg(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                    ages ? (int)options.connection_age_ms : INT_MAX),
+        integer_arg(GRPC_ARG_KEEPALIVE_TIME_MS, PING_INTERVAL_MS),
+        integer_arg(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1),
+        integer_arg(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                    LEAST_PING_INTERVAL_MS / 2),
         integer_arg(GRPC_ARG_ENABLE_CHANNELZ, 0),
         integer_arg(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 1),
         /* gRPC inflates a message whole before it checks the size. */
@@ -69,6 +77,7 @@ struct rpc_server *rpc_server_new(struct arena *arena) {
     };
     struct rpc_server *server = ARENA_NEW(arena, struct rpc_server, 1);
     server->arena = arena;
+    server->keyring = options.keyring;
     server->grpc = grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(args), args}, NULL);
     server->routes = g_ptr_array_new();
     server->service_names = g_array_new(TRUE, FALSE, sizeof(char *));
@@ -80,6 +89,19 @@ struct rpc_server *rpc_server_new(struct arena *arena) {
     return server;
 }
 
+static double calls_in_flight(const void *server) {
+    return (double)group_size(&((const struct rpc_server *)server)->calls);
+}
+
+static double open_streams(const void *server) {
+    return (double)streams_count(&((const struct rpc_server *)server)->streams);
+}
+
+void rpc_server_measure(struct rpc_server *server) {
+    metric_bind(server->arena, METRIC_CALLS_IN_FLIGHT, calls_in_flight, server);
+    metric_bind(server->arena, METRIC_STREAMS, open_streams, server);
+}
+
 void rpc_server_add(struct rpc_server *server, struct rpc_service service) {
     const char *name = service.name ? service.name : service.descriptor->name;
     g_array_append_val(server->service_names, name);
@@ -89,6 +111,8 @@ void rpc_server_add(struct rpc_server *server, struct rpc_service service) {
         route->descriptor =
             protobuf_c_service_descriptor_get_method_by_name(service.descriptor, method->name);
         g_assert(route->descriptor);
+        route->denial = error_new(server->arena, REASON_PERMISSION_DENIED, "%s needs the role %s",
+                                  method->name, access_name(method->access));
         route->registration = grpc_server_register_method(
             server->grpc, arena_printf(server->arena, "/%s/%s", name, method->name), NULL,
             method->streams ? GRPC_SRM_PAYLOAD_NONE : GRPC_SRM_PAYLOAD_READ_INITIAL_BYTE_BUFFER, 0);
@@ -111,8 +135,11 @@ static void dispatch(struct rpc_server *server, struct call *call) {
                                          "this server has no such method"};
     static const struct error overloaded = {CODE_RESOURCE_EXHAUSTED, REASON_OVERLOADED,
                                             "too many calls are in flight; nothing was written"};
-    if (!call->route->method) {
-        call_refuse(call, &unknown);
+    report_start(call);
+    const struct error *refusal =
+        call->route->method ? guard_check(server->keyring, call) : &unknown;
+    if (refusal) {
+        call_refuse(call, refusal);
     } else if (server->stopping) {
         call_refuse(call, &error_shutting_down);
     } else if (is_full(server, call->route->method)) {
@@ -129,7 +156,7 @@ static void dispatch(struct rpc_server *server, struct call *call) {
     }
 }
 
-static void accept_next(const struct route *route);
+static void accept_next(struct route *route);
 
 static void on_accepted(void *context) {
     struct call *call = context;
@@ -143,7 +170,7 @@ static void on_accepted(void *context) {
     dispatch(call->route->server, call);
 }
 
-static void accept_next(const struct route *route) {
+static void accept_next(struct route *route) {
     struct call *call = call_new(route);
     call->accepted.task = (struct loop_task){.run = on_accepted, .context = call};
     if (route->method) {
@@ -157,26 +184,23 @@ static void accept_next(const struct route *route) {
     }
 }
 
-const struct error *rpc_server_start(struct rpc_server *server, const char *address, int *port) {
-    grpc_server_credentials *plaintext = grpc_insecure_server_credentials_create();
-    *port = grpc_server_add_http2_port(server->grpc, address, plaintext);
-    grpc_server_credentials_release(plaintext);
-    if (*port == 0) {
+const struct error *rpc_server_start(struct rpc_server *server, struct address *address) {
+    const char *text = address_text(server->arena, *address);
+    grpc_server_credentials *credentials = guard_credentials(server->arena, server->keyring);
+    address->port = grpc_server_add_http2_port(server->grpc, text, credentials);
+    grpc_server_credentials_release(credentials);
+    if (address->port == 0) {
         return error_new(server->arena, REASON_INVALID_ARGUMENT,
-                         "cannot listen on %s: is the port in use?", address);
+                         "cannot listen on %s: is the port in use?", text);
     }
     grpc_server_start(server->grpc);
     for (unsigned i = 0; i < server->routes->len; i++) {
-        const struct route *route = server->routes->pdata[i];
+        struct route *route = server->routes->pdata[i];
         for (int accepts = 0; accepts < ACCEPTS; accepts++) {
             accept_next(route);
         }
     }
     return NULL;
-}
-
-bool rpc_server_stopping(const struct rpc_server *server) {
-    return server->stopping;
 }
 
 struct drain {

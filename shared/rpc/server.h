@@ -2,7 +2,9 @@
  * caller goes away or its deadline passes. */
 #pragma once
 
+#include "base/address.h"
 #include "rpc/message.h"
+#include "security/keyring.h"
 
 struct rpc_call {
     struct arena *arena; /* Freed when the call ends. */
@@ -16,6 +18,7 @@ typedef const struct error *rpc_handler(struct rpc_call *call);
 struct rpc_method {
     const char *name; /* NULL ends a table. */
     rpc_handler *handler;
+    enum access access;
     bool streams; /* In either direction: the handler uses rpc_stream_read and rpc_stream_write. */
 };
 
@@ -28,18 +31,24 @@ struct rpc_service {
 
 struct rpc_server;
 
+struct rpc_server_options {
+    const struct keyring *keyring; /* NULL: plaintext, and open to all. */
+    int64_t connection_age_ms;     /* 0: no limit. */
+};
+
 /* The server is destroyed with `arena`, and must have been stopped if it was started. */
-struct rpc_server *rpc_server_new(struct arena *arena);
+struct rpc_server *rpc_server_new(struct arena *arena, struct rpc_server_options options);
+
+/* Makes it the one whose calls in flight are a metric. */
+void rpc_server_measure(struct rpc_server *server);
 
 void rpc_server_add(struct rpc_server *server, struct rpc_service service);
 
 /* The full names of the services added, then NULL. */
 const char *const *rpc_server_service_names(const struct rpc_server *server);
 
-/* `address` is HOST:PORT. Port 0 picks a free one, and `port` tells which. */
-const struct error *rpc_server_start(struct rpc_server *server, const char *address, int *port);
-
-bool rpc_server_stopping(const struct rpc_server *server);
+/* If the address has port 0, it gets the one that was picked. */
+const struct error *rpc_server_start(struct rpc_server *server, struct address *address);
 
 /* Refuses new calls, ends streams, and gives the calls in flight `grace_ms` to finish. */
 void rpc_server_stop(struct rpc_server *server, int64_t grace_ms);

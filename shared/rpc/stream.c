@@ -45,7 +45,7 @@ void rpc_stream_rest(struct rpc_call *public, rpc_handler *resume) {
 }
 
 static void run_handler(struct call *call, rpc_handler *handler) {
-    call->fiber = fiber_current();
+    call_enter(call);
     call->woken = false;
     const struct error *error = call->gone ? &error_call_gone : handler(&call->public);
     error = error || !call->resume ? error : fiber_cancelled();

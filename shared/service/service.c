@@ -1,108 +1,142 @@
 #include "service/service.h"
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "loop/loop.h"
+#include "loop/group.h"
 #include "loop/signals.h"
 #include "rpc/health.h"
 #include "rpc/reflection.h"
 #include "rpc/rpc.h"
+#include "service/exporter.h"
+#include "service/settings.h"
 
 #include <locale.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { EXIT_USAGE = 2 };
 
 struct launch {
     char **argv;
     const struct service_definition *definition;
-    const char *listen;
-    bool allow_anonymous;
-    struct redis_options redis;
-    int64_t grace_ms;
+    struct server_settings settings;
+    struct service service;
+    bool leaving;
 };
 
-static const struct error *check_listen(struct arena *arena, const struct launch *launch) {
-    if (!g_regex_match_simple("^([\\w.-]+|\\[[\\w:.%]+\\]):\\d{1,5}$", launch->listen, 0, 0) ||
-        g_ascii_strtoull(strrchr(launch->listen, ':') + 1, NULL, 10) > UINT16_MAX) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "--listen must be HOST:PORT");
+const struct error *service_peer(const struct service *service, const char *address,
+                                 struct rpc_peer *peer) {
+    const struct keys *keys = keyring_keys(service->keyring);
+    *peer = (struct rpc_peer){address, service->keyring,
+                              .tls = keys->texts[FILE_CERTIFICATE] || keys->texts[FILE_CA],
+                              .tls_name = service->tls_name, .retries = true};
+    return keys->tokens.count == 0 || tokens_first_with(keys->tokens, ROLE_INTERNAL)
+               ? NULL
+               : error_new(service->arena, REASON_INVALID_ARGUMENT,
+                           "--tokens-file has no internal token, which is needed to call ranking");
+}
+
+static bool is_ready(const void *context) {
+    const struct launch *launch = context;
+    return !launch->leaving && redis_connected(launch->service.redis);
+}
+
+static double redis_up(const void *redis) {
+    return redis_wholly_connected(redis);
+}
+
+static double certificate_expiry(const void *keyring) {
+    return (double)keyring_keys(keyring)->expiry_s;
+}
+
+static const struct error *assemble(struct launch *launch) {
+    struct service *service = &launch->service;
+    struct server_settings *settings = &launch->settings;
+    struct arena *arena = service->arena;
+    const struct error *error = keyring_open(arena, settings->secret_paths, &service->keyring);
+    if (error) {
+        return error;
     }
-    bool loopback =
-        g_regex_match_simple("^(localhost|127(\\.\\d+){3}|\\[::1\\]):", launch->listen, 0, 0);
-    if (!loopback && !launch->allow_anonymous) {
-        return error_new(arena, REASON_INVALID_ARGUMENT,
-                         "--listen %s is beyond loopback, where anyone could read and write; "
-                         "add --allow-anonymous if the network is trusted",
-                         launch->listen);
-    }
-    return NULL;
-}
-
-static const struct error *read_flags(struct arena *arena, struct launch *launch) {
-    int log_level = LOG_INFO;
-    const struct flag common[] = {
-        {"listen", "HOST:PORT", launch->definition->usual_address, "Where to serve gRPC",
-         .text = &launch->listen},
-        {"allow-anonymous", NULL, NULL, "Permit a --listen address beyond loopback",
-         .on = &launch->allow_anonymous},
-        {"redis", "URL", "redis://127.0.0.1:6379", "The Redis that holds the data",
-         .text = &launch->redis.url},
-        {"key-prefix", "TEXT", "rf:", "Begins every Redis key", .text = &launch->redis.key_prefix},
-        {"redis-timeout", "DURATION", "5s", "How long Redis may take to answer",
-         .duration_ms = &launch->redis.timeout_ms, .min = 100, .max = HOUR_MS},
-        {"shutdown-grace", "DURATION", "10s", "How long calls in flight may take at shutdown",
-         .duration_ms = &launch->grace_ms, .min = 1, .max = HOUR_MS},
-        {"log-level", "LEVEL", "info", "debug, info, warning or error", .choice = &log_level,
-         .choices = log_level_names},
-        {0},
-    };
-    char **operands = NULL;
-    const struct error *error =
-        flags_parse(arena, launch->argv, &(struct usage){.summary = launch->definition->summary},
-                    (const struct flag *[]){launch->definition->flags, common, NULL}, &operands);
-    log_set_level((enum log_level)log_level);
-    return error ? error : check_listen(arena, launch);
-}
-
-static bool redis_is_ready(const void *redis) {
-    return redis_connected(redis);
-}
-
-static const struct error *serve(struct arena *arena, const struct launch *launch) {
-    signals_cancel_on_stop(arena);
+    keyring_watch(service->keyring);
     rpc_init(arena);
-    struct service service = {arena, rpc_server_new(arena), NULL, &launch->redis};
-    const struct error *error = redis_open(arena, &launch->redis, &service.redis);
-    if (!error) {
-        error = launch->definition->start(&service, launch->definition->context);
+    service->server = rpc_server_new(
+        arena, (struct rpc_server_options){service->keyring, settings->connection_age_ms});
+    service->redis_options = &settings->redis;
+    service->tls_name = settings->tls_name;
+    error = redis_open(arena, &settings->redis, &service->redis);
+    error = error ? error : launch->definition->start(service, launch->definition->context);
+    health_add(service->server, arena, (struct health){service->server, is_ready, launch});
+    reflection_add(service->server, arena);
+    rpc_server_measure(service->server);
+    metric_bind(arena, METRIC_REDIS_UP, redis_up, service->redis);
+    metric_bind(arena, METRIC_CERTIFICATE_EXPIRY, certificate_expiry, service->keyring);
+    return error;
+}
+
+static void announce(const struct launch *launch) {
+    struct arena *arena = launch->service.arena;
+    const struct address *listeners = launch->settings.listeners;
+    LOG(LOG_INFO, "listening", "address", address_text(arena, listeners[LISTENER_CALLS]), "health",
+        address_text(arena, listeners[LISTENER_HEALTH]), "metrics",
+        address_text(arena, listeners[LISTENER_METRICS]), "version", RANKFEED_VERSION);
+    const char *const *paths = launch->settings.secret_paths;
+    if (paths[FILE_TOKENS] && !paths[FILE_CERTIFICATE] &&
+        !address_is_loopback(listeners[LISTENER_CALLS])) {
+        LOG(LOG_WARNING, "tokens cross the network in the clear; add --tls-cert");
     }
-    int port = 0;
-    if (!error) {
-        health_add(service.server, arena, redis_is_ready, service.redis);
-        reflection_add(service.server, arena);
-        error = rpc_server_start(service.server, launch->listen, &port);
+}
+
+static void sleep_through_delay(void *launch) {
+    fiber_sleep(((struct launch *)launch)->settings.delay_ms);
+}
+
+/* The delay lets whatever routes calls see that it is not ready. */
+static void serve_until_stopped(struct launch *launch) {
+    announce(launch);
+    latch_wait(&(struct latch){0});
+    LOG(LOG_INFO, "stopping");
+    launch->leaving = true;
+    struct group delay = {0};
+    group_spawn(&delay, sleep_through_delay, launch);
+    group_wait_out(&delay);
+    rpc_server_stop(launch->service.server, launch->settings.grace_ms);
+}
+
+static const struct error *serve(struct launch *launch) {
+    struct arena *arena = launch->service.arena;
+    struct address *listeners = launch->settings.listeners;
+    signals_cancel_on_stop(arena);
+    const struct error *error = assemble(launch);
+    if (!error && listeners[LISTENER_METRICS].host) {
+        error = exporter_start(arena, &listeners[LISTENER_METRICS], launch->definition->metrics);
+    }
+    struct rpc_server *probes = NULL;
+    if (!error && listeners[LISTENER_HEALTH].host) {
+        probes = rpc_server_new(arena, (struct rpc_server_options){0});
+        health_add(probes, arena, (struct health){launch->service.server, is_ready, launch});
+        error = rpc_server_start(probes, &listeners[LISTENER_HEALTH]);
     }
     if (error) {
         return error;
     }
-    int host_size = (int)(strrchr(launch->listen, ':') - launch->listen);
-    LOG(LOG_INFO, "listening", "address",
-        arena_printf(arena, "%.*s:%d", host_size, launch->listen, port));
-    latch_wait(&(struct latch){0});
-    LOG(LOG_INFO, "stopping");
-    rpc_server_stop(service.server, launch->grace_ms);
-    return NULL;
+    error = rpc_server_start(launch->service.server, &listeners[LISTENER_CALLS]);
+    if (!error) {
+        serve_until_stopped(launch);
+    }
+    if (probes) {
+        rpc_server_stop(probes, 0);
+    }
+    return error;
 }
 
 static int run(void *context) {
-    struct arena *arena = arena_new();
+    struct launch *launch = context;
+    struct arena *arena = launch->service.arena = arena_new();
     int status = EXIT_SUCCESS;
-    const struct error *error = read_flags(arena, context);
+    const struct error *error =
+        settings_read(arena, launch->argv, launch->definition, &launch->settings);
     if (error) {
         fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
         status = EXIT_USAGE;
-    } else if ((error = serve(arena, context))) {
+    } else if ((error = serve(launch))) {
         LOG(LOG_ERROR, "cannot start", "cause", error->message);
         status = EXIT_FAILURE;
     }

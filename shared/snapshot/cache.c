@@ -3,6 +3,8 @@
  * pins can be evicted. */
 #include "snapshot/cache.h"
 
+#include "base/metrics.h"
+
 enum {
     WINDOW = 64, /* How many blocks one caller pins, and so loads, at a time. */
     PREFETCHED_LINES = 6,
@@ -36,11 +38,17 @@ static void stop_warmers(void *cache) {
     group_stop(&((struct cache *)cache)->warmers);
 }
 
+static double bytes_used(const void *budget) {
+    return (double)((const struct budget *)budget)->used;
+}
+
 struct cache *cache_new(struct arena *arena, struct redis *redis, size_t budget_bytes) {
     struct cache *cache = ARENA_NEW(arena, struct cache, 1);
     cache->redis = redis;
     cache->budget.limit = budget_bytes;
     arena_defer(arena, stop_warmers, cache);
+    metric_bind(arena, METRIC_CACHE_SIZE, bytes_used, &cache->budget);
+    metric_set(METRIC_CACHE_LIMIT, (double)budget_bytes);
     return cache;
 }
 
@@ -83,6 +91,7 @@ static struct block *pin_new(struct cached_base *base, size_t number, struct ext
     *block = (struct block){
         .base = base, .number = number, .load = start_load(base, extent), .size = extent.size};
     base->slots[number] = block;
+    metric_add(METRIC_CACHE_MISSES, 1);
     return pin(block);
 }
 
@@ -182,6 +191,7 @@ static const struct error *pin_window(struct cached_base *base, struct arena *ar
 static const struct error *visit(struct blocks *blocks, struct arena *arena, const size_t *numbers,
                                  size_t count, block_visitor *visitor, void *context) {
     struct cached_base *base = (struct cached_base *)blocks;
+    metric_add(METRIC_CACHE_READS, count);
     const struct error *error = NULL;
     for (size_t first = 0; !error && first < count; first += WINDOW) {
         struct block *pinned[WINDOW];
@@ -231,6 +241,18 @@ void cache_release(void *blocks) {
     }
     base->cache->budget.used -= cached_base_size(&base->blocks.base);
     g_free(base);
+}
+
+void cache_hand_over(struct blocks *from, struct blocks *to, GHashTable *changed_numbers) {
+    struct block **old = ((struct cached_base *)from)->slots;
+    struct cached_base *new = (struct cached_base *)to;
+    for (size_t i = 0; i <= base_directory_block(&to->base); i++) {
+        if (old[i] && old[i]->resident.pins == 0 &&
+            !g_hash_table_contains(changed_numbers, GSIZE_TO_POINTER(i))) {
+            new->slots[i] = g_steal_pointer(&old[i]);
+            new->slots[i]->base = new;
+        }
+    }
 }
 
 size_t cache_references(const struct blocks *blocks) {

@@ -20,5 +20,8 @@ struct blocks *cache_open(struct cache *cache, const Base *base);
 struct blocks *cache_retain(struct blocks *blocks);
 void cache_release(void *blocks);
 
+/* Moves what is cached to a later revision of the same base, which has nothing yet. */
+void cache_hand_over(struct blocks *from, struct blocks *to, GHashTable *changed_numbers);
+
 size_t cache_references(const struct blocks *blocks);
 bool cache_holds(const struct blocks *blocks, size_t number);

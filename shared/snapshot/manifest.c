@@ -36,15 +36,17 @@ static bool unpack(struct bytes stored, const pb_msgdesc_t *type, void *record) 
 }
 
 static struct redis_command *ask_for_manifest(struct shelf shelf, struct arena *arena) {
-    return redis_read(shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
-                      BYTES_LIST(BYTES("manifest"), BYTES("upcoming"), BYTES("erasing")));
+    return redis_read(
+        shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
+        BYTES_LIST(BYTES("manifest"), BYTES("upcoming"), BYTES("erasing"), BYTES("blanked")));
 }
 
 static const struct error *take_manifest(struct redis_command *asked, struct published *published) {
     const struct reply *fields = NULL;
     const struct error *error = redis_wait(asked, &fields);
     *published = (struct published){.stored = reply_at(fields, 0)->text,
-                                    .erasing = reply_at(fields, 2)->text};
+                                    .erasing = reply_at(fields, 2)->text,
+                                    .blanked = reply_at(fields, 3)->text};
     unpack(published->stored, Manifest_fields, &published->manifest);
     unpack(reply_at(fields, 1)->text, Base_fields, &published->upcoming);
     return error;
@@ -57,11 +59,13 @@ const struct error *manifest_read(struct shelf shelf, struct arena *arena,
         return error;
     }
     /* In this order, a first snapshot that is published meanwhile does not look like a lost one. */
-    struct redis_command *asked =
-        redis_read(shelf.redis, arena, "GET", shelf_key(shelf, arena, "version"), BYTES_NONE);
-    error = take_manifest(ask_for_manifest(shelf, arena), published);
     const struct reply *version = NULL;
-    error = error ? error : redis_wait(asked, &version);
+    error = redis_wait(
+        redis_read(shelf.redis, arena, "GET", shelf_key(shelf, arena, "version"), BYTES_NONE),
+        &version);
+    error = error || version->type == REPLY_NIL
+                ? error
+                : take_manifest(ask_for_manifest(shelf, arena), published);
     if (!error && published->manifest.version == 0) {
         published->manifest.version = reply_number(version);
         published->damaged = published->manifest.version > 0 || published->stored.size > 0;

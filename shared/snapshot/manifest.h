@@ -3,6 +3,8 @@
  *
  *     SHELF snapshot    hash: manifest   a Manifest, then its checksum:8
  *                             upcoming   the same of a Base that is about to take over
+ *                             blanked    number:4 of each bucket that a final's last revision
+ *                                        changed. Empty: any may have
  *                             and the fields of requests.h and of the scheduler's orders.h
  *     SHELF version     the last one published, which tells a lost manifest from none yet
  *     SHELF BASE.N      the base's deltas, from 0
@@ -23,6 +25,8 @@ enum {
     LEASE_WAIT_MS = MANIFEST_LEASE_MS + 10,
 };
 
+enum { BLANKED_SIZE = 4 };
+
 /* Where a snapshot is. */
 struct shelf {
     struct redis *redis;
@@ -40,6 +44,7 @@ struct published {
     bool damaged; /* Then only the manifest's version is set. */
     Base upcoming;
     struct bytes erasing; /* See requests.h. */
+    struct bytes blanked;
 };
 
 const struct error *manifest_read(struct shelf shelf, struct arena *arena,

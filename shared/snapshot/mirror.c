@@ -32,6 +32,21 @@ void mirror_expect(struct mirror *mirror, const Base *base) {
     }
 }
 
+void mirror_revise(struct mirror *mirror, const Base *base, struct bytes blanked) {
+    const Base *held = &mirror->blocks->base;
+    if (blanked.size == 0 || base->id != held->id || base->revision != held->revision + 1) {
+        return;
+    }
+    g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
+    for (size_t at = 0; at + BLANKED_SIZE <= blanked.size; at += BLANKED_SIZE) {
+        g_hash_table_add(changed,
+                         GSIZE_TO_POINTER(bytes_get_number(blanked.data + at, BLANKED_SIZE)));
+    }
+    g_clear_pointer(&mirror->upcoming, cache_release);
+    mirror->upcoming = cache_open(mirror->cache, base);
+    cache_hand_over(mirror->blocks, mirror->upcoming, changed);
+}
+
 static void switch_base(struct mirror *mirror, const Base *base) {
     mirror_expect(mirror, base);
     cache_release(mirror->blocks);

@@ -27,6 +27,9 @@ const struct error *mirror_load(struct mirror *mirror, struct arena *arena,
 /* Begins to fetch a base that is about to take over. With id 0, none is. */
 void mirror_expect(struct mirror *mirror, const Base *base);
 
+/* Before loading a final's next revision, keeps all but the `blanked` buckets (manifest.h). */
+void mirror_revise(struct mirror *mirror, const Base *base, struct bytes blanked);
+
 /* False if its deltas have been evicted. */
 static inline bool mirror_is_loaded(const struct mirror *mirror) {
     return mirror->chain || mirror->manifest.deltas.count == 0;

@@ -1,10 +1,14 @@
+import os
 from types import SimpleNamespace
 
 import hypothesis
 import pytest
+from cluster import Cluster
 from harness import BUILD, Lab
 from product import Board, unique
 from proxy import Proxy
+
+ON_CLUSTER = bool(os.environ.get("TEST_CLUSTER"))
 
 hypothesis.configuration.set_hypothesis_home_dir(str(BUILD / "hypothesis"))
 
@@ -14,7 +18,7 @@ def stack(tmp_path_factory):
     """Shared by the tests that break nothing. Feeds have a threshold of 3 and an inbox of 10."""
     lab = Lab(tmp_path_factory.mktemp("stack"))
     try:
-        store = lab.redis()
+        store = Cluster(lab) if ON_CLUSTER else lab.redis()
         rankings = [lab.server("ranking", store) for _ in range(2)]
         feeds = [lab.feed(store, ranking=ranking) for ranking in rankings]
         yield SimpleNamespace(
@@ -36,9 +40,23 @@ def lab(tmp_path):
     lab.close()
 
 
+@pytest.fixture(scope="session")
+def spare_cluster(tmp_path_factory):
+    """Tests take turns with it, because a new one takes seconds to form."""
+    lab = Lab(tmp_path_factory.mktemp("cluster"))
+    try:
+        yield Cluster(lab)
+    finally:
+        lab.close()
+
+
 @pytest.fixture
-def store(lab):
-    return lab.redis()
+def store(request, lab):
+    if not ON_CLUSTER:
+        return lab.redis()
+    cluster = request.getfixturevalue("spare_cluster")
+    cluster.reset()
+    return cluster
 
 
 @pytest.fixture

@@ -8,7 +8,9 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import grpc
 import pytest
@@ -18,6 +20,10 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build/sanitize"))
 Code = grpc.StatusCode
+REDIS_SERVER = os.environ.get("TEST_REDIS_SERVER", "redis-server")
+# The servers log in as a user who may do nothing that a managed service would block.
+LOGIN = "rankfeed:of-the-tests"
+ACL = "+@read +@write +@scripting +@connection +@transaction -@dangerous +info +time +cluster|slots"
 
 POOL = descriptor_pool.DescriptorPool()
 for file in descriptor_pb2.FileDescriptorSet.FromString(
@@ -63,6 +69,11 @@ def eventually(condition, seconds=30):
     return result
 
 
+def fetch(url):
+    with build_opener(ProxyHandler({})).open(url, timeout=30) as response:
+        return response.read().decode()
+
+
 def concurrently(function, items, threads=16):
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
@@ -88,18 +99,25 @@ def refused(code, mentions="", reason=None):
 class Client:
     """client.GetAround(board_id=...) calls that method."""
 
-    def __init__(self, address, *more_options):
+    def __init__(self, address, *more_options, tls=None, token=None, headers=()):
         self.address = address
+        self.headers = [*headers, *[("authorization", f"Bearer {token}")] * (token is not None)]
         options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
-        self.channel = grpc.insecure_channel(address, [*options, *more_options])
+        if tls:
+            pems = (path and path.read_bytes() for path in (tls.ca, tls.key, tls.cert))
+            credentials = grpc.ssl_channel_credentials(*pems)
+            self.channel = grpc.secure_channel(address, credentials, [*options, *more_options])
+        else:
+            self.channel = grpc.insecure_channel(address, [*options, *more_options])
 
     def stub(self, name, kind="unary_unary"):
         """Takes the request as bytes."""
         method = METHODS[name]
-        return getattr(self.channel, kind)(
+        stub = getattr(self.channel, kind)(
             f"/{method.containing_service.full_name}/{name}",
             response_deserializer=FACTORY.GetPrototype(method.output_type).FromString,
         )
+        return partial(stub, metadata=self.headers) if self.headers else stub
 
     @staticmethod
     def encode(name, **fields):
@@ -155,13 +173,29 @@ class Process:
 
 
 class Redis(Process):
-    def __init__(self, directory, port, *settings):
-        self.port = port
-        self.url = f"redis://127.0.0.1:{port}"
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-        super().__init__([*command, "--dir", directory, *settings], directory / f"redis-{port}.log")
-        eventually(lambda: "Ready to accept" in self.log())
-        self.client = redis.Redis("127.0.0.1", port)
+    def __init__(self, directory, port, *settings, tls=None, configuration=""):
+        self.port, self.directory = port, directory / f"redis-{port}"
+        self.url = f"redis{'s' * bool(tls)}://{LOGIN}@127.0.0.1:{port}"
+        lines = ["bind 127.0.0.1", f"dir {self.directory}", f"port {0 if tls else port}"]
+        if tls:
+            lines += [f"tls-port {port}", "tls-replication yes", f"tls-ca-cert-file {tls.ca}"]
+            lines += [f"tls-cert-file {tls.cert}", f"tls-key-file {tls.key}"]
+        if "--sentinel" not in settings:
+            lines += ['save ""', "repl-diskless-sync-delay 0"]
+            lines.append(f"user {LOGIN.replace(':', ' on >')} ~* {ACL}")
+        self.directory.mkdir(exist_ok=True)
+        (self.directory / "redis.conf").write_text("\n".join([*lines, configuration]))
+        command = [REDIS_SERVER, self.directory / "redis.conf", *settings]
+        super().__init__(command, directory / f"redis-{port}.log")
+        eventually(lambda: "Ready to accept" in self.log() or "Sentinel ID" in self.log())
+        options = tls and dict(
+            ssl=True, ssl_ca_certs=tls.ca, ssl_certfile=tls.cert, ssl_keyfile=tls.key
+        )
+        self.client = redis.Redis("127.0.0.1", port, **options or {})
+
+    def run(self, *command):
+        """Gives the reply as it came."""
+        return self.client.execute_command(command[0].encode(), *command[1:])
 
     def keys(self, pattern):
         return sorted(self.client.keys(pattern))
@@ -173,12 +207,18 @@ class Redis(Process):
 class Server(Process, Client):
     def __init__(self, program, log_path, *flags, **variables):
         Process.__init__(self, [BUILD / "bin" / program, *flags], log_path, **variables)
-        Client.__init__(self, eventually(self._address))
+        self.listening = eventually(self._listening)
+        Client.__init__(self, self.listening["address"])
 
-    def _address(self):
+    def _listening(self):
         assert self.process.poll() is None, self.log()
         lines = [line for line in self.log().split("\n")[:-1] if '"listening"' in line]
-        return lines and json.loads(lines[0])["address"]
+        return lines and json.loads(lines[0])
+
+    def metrics(self):
+        text = fetch(f"http://{self.listening['metrics']}/metrics")
+        samples = (line.rpartition(" ") for line in text.splitlines() if line[0] != "#")
+        return {name: float(value) for name, _, value in samples}
 
     def is_serving(self):
         return self.Check().status == 1
@@ -191,13 +231,21 @@ class Lab:
         self.directory = directory
         self.processes = []
 
-    def redis(self, *settings, port=None):
-        self.processes.append(Redis(self.directory, port or free_port(), *settings))
+    def redis(self, *settings, port=None, **options):
+        self.processes.append(Redis(self.directory, port or free_port(), *settings, **options))
         return self.processes[-1]
 
     def server(self, name, store, *flags, listen="127.0.0.1:0", **variables):
         log_path = self.directory / f"{name}-{len(self.processes)}.log"
-        flags = ["--listen", listen, "--redis", getattr(store, "url", store), *map(str, flags)]
+        usual = ["--metrics-listen", "127.0.0.1:0", "--failover-window", "200ms"]
+        flags = [
+            "--listen",
+            listen,
+            "--redis",
+            getattr(store, "url", store),
+            *usual,
+            *map(str, flags),
+        ]
         self.processes.append(Server(f"rankfeed-{name}", log_path, *flags, **variables))
         return self.processes[-1]
 
@@ -228,3 +276,15 @@ def command_line(*arguments, stdin=None, **servers):
         env=environment(**variables),
         timeout=600,
     )
+
+
+def failure_of(*flags, **variables):
+    done = subprocess.run(
+        [BUILD / "bin/rankfeed-ranking", "--listen", "127.0.0.1:0", *flags],
+        capture_output=True,
+        text=True,
+        env=environment(**variables),
+        timeout=30,
+    )
+    assert done.returncode in (1, 2) and "Sanitizer" not in done.stderr, done.stderr
+    return done.stderr

@@ -1,21 +1,29 @@
-"""A TCP proxy in front of a test's own Redis, for holding and losing chosen traffic."""
+"""A TCP proxy in front of a test's own Redis, for holding and losing chosen traffic.
+
+A server's connections to the nodes of a Cluster stall together, as its one connection to a single
+Redis would. To tell whose they are, each asker of CLUSTER SLOTS is given ports of its own.
+"""
 
 import socket
 import threading
 from contextlib import contextmanager, suppress
+from types import SimpleNamespace
+
+
+def in_background(function, *arguments):
+    threading.Thread(target=function, args=arguments, daemon=True).start()
 
 
 class Proxy:
     def __init__(self, store):
-        self.target = ("127.0.0.1", store.port)
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"redis://127.0.0.1:{self.listener.getsockname()[1]}"
+        self.nodes = [node.port for node in getattr(store, "primaries", [])]
         self.pattern = None
         self.lose_reply = False
         self.caught = threading.Event()
         self.released = threading.Event()
-        self.sockets = [self.listener]
-        threading.Thread(target=self._accept, daemon=True).start()
+        self.listeners, self.sockets = [], []
+        port = self._listen(self.nodes[0] if self.nodes else store.port, None)
+        self.url = f"{store.url.partition('@')[0]}@127.0.0.1:{port}"
 
     @contextmanager
     def holding(self, pattern):
@@ -39,43 +47,58 @@ class Proxy:
 
     def cut(self):
         """Breaks every connection, so that what is held is never sent."""
-        for connection in self.sockets[1:]:
+        for connection in self.sockets:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
 
     def close(self):
-        self.listener.shutdown(socket.SHUT_RDWR)
+        for listener in self.listeners:
+            listener.shutdown(socket.SHUT_RDWR)
         self.cut()
-        for connection in self.sockets:
+        for connection in self.listeners + self.sockets:
             connection.close()
 
-    def _accept(self):
+    def _listen(self, port, bundle):
+        self.listeners.append(listener := socket.create_server(("127.0.0.1", 0)))
+        in_background(self._accept, listener, port, bundle)
+        return listener.getsockname()[1]
+
+    def _new_bundle(self):
+        bundle = SimpleNamespace(gate=None)
+        bundle.ports = {node: self._listen(node, bundle) for node in self.nodes}
+        return bundle
+
+    def _accept(self, listener, port, bundle):
         with suppress(OSError):
             while True:
-                service, _ = self.listener.accept()
-                store = socket.create_connection(self.target)
-                doomed = threading.Event()
+                service, _ = listener.accept()
+                store = socket.create_connection(("127.0.0.1", port))
                 self.sockets += [service, store]
-                for relay in (self._relay_commands, self._relay_replies):
-                    threading.Thread(
-                        target=relay, args=(service, store, doomed), daemon=True
-                    ).start()
+                link = SimpleNamespace(service=service, store=store, doomed=False, scouts=False)
+                link.bundle = bundle or self._new_bundle()
+                in_background(self._relay_commands, link)
+                in_background(self._relay_replies, link)
 
-    def _relay_commands(self, service, store, doomed):
+    def _relay_commands(self, link):
         with suppress(OSError):
-            while data := service.recv(1 << 20):
+            while data := link.service.recv(1 << 20):
                 pattern, released = self.pattern, self.released
+                link.scouts = b"\r\nSLOTS\r\n" in data
                 if pattern and pattern in data and self.lose_reply:
                     self.pattern, self.lose_reply = None, False
-                    doomed.set()
+                    link.doomed = True
                 elif pattern and pattern in data:
+                    link.bundle.gate = released
                     self.caught.set()
-                    released.wait()
-                store.sendall(data)
+                if link.bundle.gate and not link.scouts:
+                    link.bundle.gate.wait()
+                link.store.sendall(data)
 
     @staticmethod
-    def _relay_replies(service, store, doomed):
+    def _relay_replies(link):
         with suppress(OSError):
-            while (data := store.recv(1 << 20)) and not doomed.is_set():
-                service.sendall(data)
-            service.shutdown(socket.SHUT_RDWR)
+            while (data := link.store.recv(1 << 20)) and not link.doomed:
+                for real, own in link.bundle.ports.items() if link.scouts else ():
+                    data = data.replace(b":%d\r\n" % real, b":%d\r\n" % own)
+                link.service.sendall(data)
+            link.service.shutdown(socket.SHUT_RDWR)

@@ -185,8 +185,8 @@ def test_the_demo_shows_a_jump_and_a_ranked_feed(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     done = command_line("demo", "--players", 5000)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "player:2 has 90100: rank" in done.stdout and "delivered by pull" in done.stdout
-    assert "player:1 1 Still at the top" in " ".join(done.stdout.split())
+    assert "demo:2 has 90100: rank" in done.stdout and "delivered by pull" in done.stdout
+    assert "demo:1 1 Still at the top" in " ".join(done.stdout.split())
     assert not list(tmp_path.iterdir())
 
 

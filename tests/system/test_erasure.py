@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import time
 
 import pytest
 from dump import read_base, traces
@@ -203,8 +204,7 @@ def test_erasing_from_a_final_changes_only_its_blocks_and_keeps_every_page(store
     erased = {before[position][1] for position in positions}
     saved = own_board.page(start_position=512, page_size=1)
     export = next(own_board.export()).resume_token
-    for id in erased:
-        own_board.ranking.EraseMember(member_id=id)
+    concurrently(lambda id: own_board.ranking.EraseMember(member_id=id), erased)
     eventually(lambda: not traces(store, *(id[6:13] for id in erased)))
 
     expected = [(rank, "" if id in erased else id, score) for rank, id, score in before]
@@ -236,6 +236,19 @@ def test_erasing_from_a_final_changes_only_its_blocks_and_keeps_every_page(store
     ]
     del expected[2]
     assert [row[1:] for row in rows(own_board.everything(512))] == [row[1:] for row in expected]
+
+
+def test_a_replica_fetches_again_only_the_bucket_of_an_erased_id(store, own_board):
+    own_board.load({f"m{n}": n for n in range(20_000)})
+    own_board.finalize(force=True)
+    own_board.everything()
+    own_board.ranking.EraseMember(member_id="m19999")
+    [key] = store.keys("*}snapshot")
+    eventually(lambda: store.client.hget(key, "blanked"))
+    fetches = store.calls("getrange")
+    time.sleep(0.2)
+    assert rows(own_board.everything()[:2]) == [(1, "", 19999), (2, "m19998", 19998)]
+    assert store.calls("getrange") - fetches == 1
 
 
 def test_a_final_that_cannot_be_repaired_is_still_erased_from(store, own_board):

@@ -1,25 +1,12 @@
 """What every server does: flags, health, reflection, Redis trouble, deadlines and shutdown."""
 
 import json
-import subprocess
 import time
 
 import pytest
 from google.protobuf import descriptor_database, descriptor_pb2, descriptor_pool
-from harness import BUILD, Code, environment, eventually, free_port, message_class, refused
+from harness import Code, eventually, failure_of, free_port, message_class, refused
 from product import Board, post, rows, whole_feed
-
-
-def failure_of(*flags, **variables):
-    done = subprocess.run(
-        [BUILD / "bin/rankfeed-ranking", "--listen", "127.0.0.1:0", *flags],
-        capture_output=True,
-        text=True,
-        env=environment(**variables),
-        timeout=30,
-    )
-    assert done.returncode in (1, 2) and "Sanitizer" not in done.stderr, done.stderr
-    return done.stderr
 
 
 @pytest.mark.parametrize(

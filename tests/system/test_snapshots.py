@@ -97,7 +97,7 @@ def test_a_scan_misses_and_repeats_nobody_however_it_is_sliced(lab, store, own_b
     quiet = {bits: scan(bits) for bits in (0, 2, 4, 6, 11)}
     assert {sum(counts) for counts in quiet.values()} == {30_000}
     # A partition splits by its member count, so overstate that and write to it.
-    (key,) = store.keys("*.0}0:")
+    (key,) = store.keys("*.00}0:")
     store.client.setrange(key, 4, (10_000).to_bytes(4, "big"))
     writer = Board(lab.server("ranking", store), None, "ADD", id=own_board.id)
     while int.from_bytes(store.client.get(key)[:4], "big") < 10_000 // 32:

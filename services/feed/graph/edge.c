@@ -83,9 +83,12 @@ void edges_run(struct redis *redis, struct arena *arena, const struct edge_scrip
         }
     }
     for (struct errand *errand = errands; errand < end; errand++) {
-        errand->command = redis_eval(redis, arena, script->script,
-                                     (struct bytes_list){errand->keys, errand->key_count},
-                                     (struct bytes_list){arguments + errand->first, errand->count});
+        struct bytes own[EDGES_PER_COMMAND + 1];
+        memcpy(own, arguments + errand->first, errand->count * sizeof *own);
+        own[errand->count] = script->last;
+        errand->command = redis_eval(
+            redis, arena, script->script, (struct bytes_list){errand->keys, errand->key_count},
+            (struct bytes_list){own, errand->count + (script->last.size > 0)});
     }
     for (struct errand *errand = errands; errand < end; errand++) {
         const struct reply *results = NULL;

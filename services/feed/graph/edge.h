@@ -51,6 +51,7 @@ struct edge_script {
     size_t (*keys)(struct arena *arena, const struct edge *edge, struct bytes *keys);
     /* NULL: edge_encode. */
     struct bytes (*argument)(struct arena *arena, const struct edge *edge);
+    struct bytes last; /* Unless it is empty, an argument after the edges. */
 };
 
 /* Runs it for the edges that are open, and sets each one's `reply` or `error`. Neighbours with the

@@ -213,10 +213,22 @@ void relations_make(struct feed *feed, struct arena *arena, struct edge *edges, 
     }
 }
 
+/* After a failover the two sides may disagree. If either has lost the edge, it ends. */
 const struct error *relations_finish(struct feed *feed, struct arena *arena, struct edge *edge) {
-    if (edge->ending) {
+    const struct reply *reply = NULL;
+    const struct error *error = redis_wait(ask_for(feed, arena, edge), &reply);
+    if (error) {
+        return error;
+    }
+    struct edge stored = *edge;
+    edge_read(&stored, reply->text);
+    bool stands = stored.target == edge->target && stored.seat == edge->seat;
+    if (!stands) {
+        edge->ending = true;
         seats_update(feed->redis, arena, edge, 1);
         conclude(feed, arena, edge, 1);
+    } else if (edge->ending) {
+        relations_end(feed, arena, edge, 1);
     } else {
         finish_making(feed, arena, edge, 1);
     }

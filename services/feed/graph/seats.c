@@ -1,5 +1,7 @@
 #include "feed/graph/seats.h"
 
+#include "feed/chores.h"
+
 #include "reserve_seat.lua.h"
 #include "tally.lua.h"
 #include "update_seat.lua.h"
@@ -22,11 +24,15 @@ struct bytes seats_field(struct arena *arena, enum relation relation) {
     return bytes_join(arena, BYTES_LIST(BYTES("seats"), bytes_decimal(arena, relation)));
 }
 
+static size_t shard_of_page(uint64_t author, uint64_t page) {
+    return (shard_of_author(author) + page) % FEED_SHARDS;
+}
+
 struct bytes seats_page_key(struct arena *arena, enum relation relation, uint64_t author,
                             uint64_t page) {
     static const char *const kinds[RELATIONS] = {"followers:", "muters:", "blockers:"};
-    return shard_key(arena, (shard_of_author(author) + page) % FEED_SHARDS,
-                     bytes_of(kinds[relation]), numbered(arena, author, page));
+    return shard_key(arena, shard_of_page(author, page), bytes_of(kinds[relation]),
+                     numbered(arena, author, page));
 }
 
 static struct bytes left_key(struct arena *arena, struct bytes page_key) {
@@ -53,7 +59,8 @@ void seats_reserve(struct redis *redis, struct arena *arena, struct edge *edges,
 static size_t page_keys(struct arena *arena, const struct edge *edge, struct bytes *keys) {
     keys[0] = seats_page_key(arena, edge->relation, edge->target, page_of(edge));
     keys[1] = left_key(arena, keys[0]);
-    return 2;
+    keys[2] = job_keys(arena, &chore_job, shard_of_page(edge->target, page_of(edge))).done;
+    return 3;
 }
 
 static size_t tally_keys(struct arena *arena, const struct edge *edge, struct bytes *keys) {
@@ -72,27 +79,31 @@ static struct bytes tally_argument(struct arena *arena, const struct edge *edge)
 /* The erasure may have cleared these pages already, so what was just written is taken back. */
 static void tidy_erased(struct redis *redis, struct arena *arena, struct edge *edges,
                         size_t count) {
-    struct redis_command **commands = ARENA_NEW(arena, struct redis_command *, count);
+    struct redis_command **commands = ARENA_NEW(arena, struct redis_command *, 2 * count);
     for (size_t i = 0; i < count; i++) {
         if (edge_is_open(&edges[i]) && edges[i].reply->integer == SEAT_TARGET_GONE) {
             struct bytes page =
                 seats_page_key(arena, edges[i].relation, edges[i].target, page_of(&edges[i]));
             struct bytes place =
                 bytes_of_number(arena, (edges[i].seat - 1) % SEATS_PER_PAGE, SEAT_IN_PAGE_SIZE);
-            redis_write(redis, arena, "HDEL", page,
-                        BYTES_LIST(bytes_join(arena, BYTES_LIST(place, edges[i].user_id))));
-            commands[i] = redis_write(redis, arena, "UNLINK", left_key(arena, page), BYTES_NONE);
+            commands[2 * i] =
+                redis_write(redis, arena, "HDEL", page,
+                            BYTES_LIST(bytes_join(arena, BYTES_LIST(place, edges[i].user_id))));
+            commands[2 * i + 1] =
+                redis_write(redis, arena, "UNLINK", left_key(arena, page), BYTES_NONE);
         }
     }
     for (size_t i = 0; i < count; i++) {
-        edges[i].error = commands[i] ? redis_wait(commands[i], NULL) : edges[i].error;
+        edges[i].error = commands[2 * i] ? redis_wait_all(&commands[2 * i], 2) : edges[i].error;
     }
 }
 
 void seats_update(struct redis *redis, struct arena *arena, struct edge *edges, size_t count) {
-    edges_run(redis, arena, &(struct edge_script){&update_seat_lua, .keys = page_keys}, edges,
-              count);
-    edges_run(redis, arena, &(struct edge_script){&tally_lua, tally_keys, tally_argument}, edges,
+    struct bytes window = bytes_signed_decimal(arena, redis_failover_window_ms(redis));
+    edges_run(redis, arena, &(struct edge_script){&update_seat_lua, page_keys, .last = window},
+              edges, count);
+    edges_run(redis, arena,
+              &(struct edge_script){&tally_lua, tally_keys, .argument = tally_argument}, edges,
               count);
     tidy_erased(redis, arena, edges, count);
 }

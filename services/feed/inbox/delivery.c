@@ -165,4 +165,5 @@ const struct job_kind delivery_job = {
     .steps_at_once = STEPS_AT_ONCE,
     .step_weight = FOLLOWERS_PER_STEP,
     .usual_weight = SEATS_PER_PAGE,
+    .redone_after_failover = true,
 };

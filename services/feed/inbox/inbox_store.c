@@ -5,6 +5,7 @@
 #include "feed/inbox/inbox_store.h"
 
 #include "base/clock.h"
+#include "base/metrics.h"
 #include "base/random.h"
 #include "feed/graph/edge.h"
 #include "feed/posts/timelines.h"
@@ -129,6 +130,7 @@ static const struct error *repair(struct feed *feed, struct arena *arena, struct
     if (!inbox_parse(arena, opened, inbox)) {
         return error_new(arena, REASON_DAMAGED_DATA, "the reader's inbox is damaged");
     }
+    metric_add(METRIC_INBOX_REPAIRS, 1);
     error = cover(feed, arena, user_id, inbox);
     if (!error) {
         save_for_reader(feed, arena, key, inbox);
@@ -191,6 +193,7 @@ const struct error *inbox_deliver(struct feed *feed, struct arena *arena,
     struct bytes *keys = arena_alloc(arena, count * sizeof *keys);
     struct redis_command **pushes = arena_alloc(arena, count * sizeof(struct redis_command *));
     for (size_t i = 0; i < count; i++) {
+        metric_add(METRIC_DELIVERIES, parcels[i].refs.size / REF_SIZE);
         keys[i] = user_key(arena, KEY_INBOX, parcels[i].reader);
         pushes[i] = redis_write(feed->background_redis, arena, "RPUSHX", keys[i],
                                 BYTES_LIST(parcels[i].refs));

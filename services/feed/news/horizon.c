@@ -1,5 +1,6 @@
 #include "feed/news/horizon.h"
 
+#include "base/metrics.h"
 #include "feed/inbox/delivery.h"
 #include "loop/group.h"
 
@@ -26,6 +27,8 @@ static void keep_checking(void *context) {
         if (!job_backlog(horizon->redis, arena, &delivery_job, &backlog)) {
             horizon->us = backlog.done_before_us - CLOCK_SKEW_US;
             horizon->era = redis_era(horizon->redis);
+            metric_set(METRIC_PENDING_POSTS, (double)backlog.count);
+            metric_set(METRIC_DELIVERY_LAG, (double)backlog.oldest_age_ms / 1000);
         }
         latch_pulse(&horizon->checked);
         arena_free(arena);

@@ -1,5 +1,6 @@
 #include "feed/posts/posts.h"
 
+#include "base/metrics.h"
 #include "base/random.h"
 #include "feed/chores.h"
 #include "feed/news/bulletin.h"
@@ -25,12 +26,14 @@ const struct error *posts_fetch(struct feed *feed, struct arena *arena, struct p
                                 size_t count) {
     struct redis_command **asked = ARENA_NEW(arena, struct redis_command *, count);
     uint64_t moment = copies_moment(feed->copies);
+    metric_add(METRIC_POST_READS, count);
     for (size_t i = 0; i < count; i++) {
         struct ref ref = posts[i].ref;
         struct bytes copy;
         if (copies_get(feed->copies, ref, &copy)) {
             read_post(bytes_copy(arena, copy), &posts[i]);
         } else {
+            metric_add(METRIC_POST_MISSES, 1);
             asked[i] =
                 redis_read(feed->redis, arena, "HGET", author_key(arena, KEY_POSTS, ref.author),
                            BYTES_LIST(bytes_of_number(arena, ref.stamp, STAMP_SIZE)));

@@ -3,6 +3,7 @@
 #include "feed/posts/publish.h"
 
 #include "base/limits.h"
+#include "base/metrics.h"
 #include "feed/inbox/delivery.h"
 #include "feed/news/bulletin.h"
 
@@ -82,6 +83,7 @@ static void take_outcome(struct publishing *publishing, struct draft *draft, str
     draft->post.ref = news.ref;
     draft->pulled = news.kind == NEWS_PULLED;
     draft->repeated = outcome == REPEATED;
+    metric_add(draft->pulled ? METRIC_POSTS_PULLED : METRIC_POSTS_PUSHED, outcome == STORED);
     if (outcome == TOO_MANY) {
         draft->error = error_new(arena, REASON_LIMIT_REACHED,
                                  "author_id already has %d imported posts at this create_time",

@@ -2,6 +2,7 @@
  * which is a single short string, and only those who may have more to give are asked again. */
 #include "feed/posts/timelines.h"
 
+#include "base/metrics.h"
 #include "feed/news/copies.h"
 
 enum {
@@ -155,6 +156,7 @@ const struct error *timelines_pull(struct feed *feed, struct arena *arena,
     if (authors.count == 0) {
         return NULL;
     }
+    metric_add(METRIC_AUTHORS_PULLED, authors.count);
     struct pull pull = {feed, arena, selection, arena_array(arena, sizeof(struct ref)),
                         arena_array(arena, sizeof(struct cursor))};
     const struct error *error = pull_newest(&pull, authors, demand);

@@ -1,6 +1,7 @@
 #include "feed/reading/ranks.h"
 
 #include "base/limits.h"
+#include "base/metrics.h"
 #include "feed/graph/lists.h"
 #include "rpc/message.h"
 
@@ -13,9 +14,9 @@ enum {
     FOLLOWING_TIMEOUT_MS = 10000,
 };
 
-struct rpc_client *ranks_connect(struct arena *arena, const char *ranking_address) {
+struct rpc_client *ranks_connect(struct arena *arena, struct rpc_peer ranking) {
     return rpc_client_new(
-        arena, ranking_address,
+        arena, ranking,
         (const ProtobufCServiceDescriptor *[]){&rankfeed__v1__ranking_service__descriptor, NULL});
 }
 
@@ -37,6 +38,7 @@ void ranks_add(struct feed *feed, struct arena *arena, const Rankfeed__V1__GetFe
     const struct error *error =
         rpc_invoke(feed->ranking, arena, &question.base, PAGE_TIMEOUT_MS, &answer);
     if (error) {
+        metric_add(METRIC_RANKS_MISSED, 1);
         response->ranks_unavailable = true;
         response->ranks_error = message_string(error->message);
         return;

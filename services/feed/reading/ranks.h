@@ -5,7 +5,7 @@
 
 #include "rankfeed/v1/feed.pb-c.h"
 
-struct rpc_client *ranks_connect(struct arena *arena, const char *ranking_address);
+struct rpc_client *ranks_connect(struct arena *arena, struct rpc_peer ranking);
 
 /* Adds the entries and the view to a page, or says in it why they are missing. */
 void ranks_add(struct feed *feed, struct arena *arena, const Rankfeed__V1__GetFeedRequest *request,

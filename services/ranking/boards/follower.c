@@ -106,6 +106,7 @@ static const struct error *load_current(struct follower *follower, struct arena 
         return error;
     }
     uint64_t base_id = published.manifest.base.id;
+    mirror_revise(mirror, &published.manifest.base, published.blanked);
     error = published.damaged ? snapshot_unreadable(arena)
                               : mirror_load(mirror, arena, &published.manifest);
     if (error && error->reason == REASON_SNAPSHOT_UNREADABLE) {

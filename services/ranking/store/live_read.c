@@ -1,10 +1,14 @@
 #include "ranking/store/score_layout.h"
 
+#include "base/limits.h"
+
 #include "answer.lua.h"
 
 enum {
     QUESTION_SIZE = HEADER_SIZE + 11,
     FIXED_ARGUMENTS = 2,
+    /* Each is a key and an argument. The first script also has the bounds to count. */
+    NAMED_PER_SCRIPT = (REDIS_MOST_ARGUMENTS - LIMIT_COUNTED_SCORES) / 2 - 2 * MOST_FIXED_KEYS,
 };
 
 /* In answer.lua's reply. */
@@ -27,8 +31,8 @@ static struct bytes pack_question(const struct partition *partition, struct aren
     return (struct bytes){header, QUESTION_SIZE};
 }
 
-static struct redis_command *ask(const struct partition *partition, struct arena *arena,
-                                 const struct question *question) {
+static struct redis_run prepare(const struct partition *partition, struct arena *arena,
+                                const struct question *question) {
     size_t argument_count = FIXED_ARGUMENTS + question->named_count + question->counted_count;
     struct bytes *keys =
         arena_alloc(arena, (MOST_FIXED_KEYS + question->named_count) * sizeof *keys);
@@ -46,9 +50,48 @@ static struct redis_command *ask(const struct partition *partition, struct arena
     for (size_t i = 0; i < question->counted_count; i++) {
         *next++ = row_encode(arena, &question->counted[i].row);
     }
-    return redis_eval(partition->scores->store.redis, arena, &answer_lua,
-                      (struct bytes_list){keys, key_count},
-                      (struct bytes_list){arguments, argument_count});
+    return (struct redis_run){{keys, key_count}, {arguments, argument_count}};
+}
+
+/* The first part is the whole question, but for the members that the later ones name. */
+static struct question part_of(const struct question *question, size_t index) {
+    struct question part = index == 0 ? *question : (struct question){0};
+    size_t first = index * NAMED_PER_SCRIPT;
+    part.named = index == 0 ? question->named : question->named + first;
+    part.named_count = MIN(question->named_count - first, NAMED_PER_SCRIPT);
+    return part;
+}
+
+/* Gives a reply for each part. */
+static const struct error *ask(const struct partition *partition, struct arena *arena,
+                               const struct question *question, size_t parts,
+                               const struct reply **replies) {
+    struct redis *redis = partition->scores->store.redis;
+    struct redis_run *runs = arena_alloc(arena, parts * sizeof *runs);
+    for (size_t i = 0; i < parts; i++) {
+        struct question part = part_of(question, i);
+        runs[i] = prepare(partition, arena, &part);
+    }
+    const struct error *error =
+        redis_wait(parts == 1 ? redis_eval(redis, arena, &answer_lua, runs->keys, runs->arguments)
+                              : redis_eval_together(redis, arena, &answer_lua, runs, parts),
+                   replies);
+    *replies = parts == 1 ? *replies : reply_at(*replies, 0);
+    return error;
+}
+
+static const struct error *take_part(struct store store, struct arena *arena,
+                                     const struct reply *reply, struct question part) {
+    const struct error *error = NULL;
+    size_t field = FIELD_NAMED;
+    for (size_t i = 0; !error && i < part.named_count; i++) {
+        error = score_decode(arena, store, reply_at(reply, field++)->text, &part.named[i]);
+        part.named[i].rank = reply_at(reply, field++)->integer;
+    }
+    for (size_t i = 0; i < part.counted_count; i++) {
+        part.counted[i].position = reply_at(reply, field++)->integer;
+    }
+    return error;
 }
 
 static const struct error *take_window(struct arena *arena, const struct reply *reply,
@@ -69,25 +112,20 @@ static const struct error *take_window(struct arena *arena, const struct reply *
 const struct error *scores_answer(struct scores *scores, struct arena *arena,
                                   const struct question *question, struct answer *answer) {
     struct partition *partition = &scores->partitions[0];
+    size_t parts = 1 + (MAX(question->named_count, 1) - 1) / NAMED_PER_SCRIPT;
     const struct reply *reply = NULL;
     const struct error *error = redis_await_room(scores->store.redis, question->named_count);
-    error = error ? error : redis_wait(ask(partition, arena, question), &reply);
+    error = error ? error : ask(partition, arena, question, parts, &reply);
     while (!error && reply->type == REPLY_INTEGER) {
         partition->cells = (uint32_t)reply->integer;
-        error = redis_wait(ask(partition, arena, question), &reply);
+        error = ask(partition, arena, question, parts, &reply);
     }
     if (error) {
         return error;
     }
     scores->seem_closed = reply_at(reply, FIELD_CLOSED)->integer == 1;
-    size_t field = FIELD_NAMED;
-    for (size_t i = 0; !error && i < question->named_count; i++) {
-        error =
-            score_decode(arena, scores->store, reply_at(reply, field++)->text, &question->named[i]);
-        question->named[i].rank = reply_at(reply, field++)->integer;
-    }
-    for (size_t i = 0; i < question->counted_count; i++) {
-        question->counted[i].position = reply_at(reply, field++)->integer;
+    for (size_t i = 0; !error && i < parts; i++) {
+        error = take_part(scores->store, arena, &reply[i], part_of(question, i));
     }
     return error ? error : take_window(arena, reply, answer);
 }

@@ -11,9 +11,14 @@ enum {
     LONGEST_TAG = BYTES_DECIMAL_MAX + 5,
 };
 
+/* Whatever comes before them, these endings put a tag in each sixteenth of a Cluster's slots. */
+static const char *const tag_endings[SCORE_PARTITIONS] = {
+    ".00}", ".01}", ".02}", ".03}", ".20}", ".21}", ".22}", ".23}",
+    ".40}", ".41}", ".42}", ".43}", ".60}", ".61}", ".62}", ".63}"};
+
 static char *put_tag(char *out, struct store store, size_t partition) {
     out = bytes_put_decimal(stpcpy(out, "{"), store.incarnation);
-    return stpcpy(bytes_put_decimal(stpcpy(out, "."), partition), "}");
+    return stpcpy(out, tag_endings[partition]);
 }
 
 struct scores *scores_new(struct store store, int64_t period, struct group *writers) {

@@ -5,7 +5,8 @@
  * partition grows (linear hashing), so the layout suits ten members and a hundred million. A live
  * board has one partition.
  *
- * TAG is {incarnation.partition}, and P is TAG PERIOD ':'. Numbers are big-endian.
+ * TAG is {incarnation.NUMBER}, with a number for each partition, and P is TAG PERIOD ':'. Numbers
+ * are big-endian.
  *
  *     TAG bans        set: members
  *     TAG r HASH      expires: the period:8 that a member's request id was applied to

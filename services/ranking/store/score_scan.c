@@ -55,7 +55,12 @@ static const struct error *read_cells(struct arena *arena, struct share *first, 
                 redis_read(partition->scores->store.redis, arena, "HGETALL", key, BYTES_NONE);
             error = ++sent % CELLS_AT_ONCE == 0 ? redis_wait(share->cells[i], NULL) : NULL;
         }
-        share->check = partition_ask_cells(partition, arena);
+    }
+    for (struct share *share = first; !error && share < end; share++) {
+        error = redis_wait_all(share->cells, share->run.count);
+    }
+    for (struct share *share = first; !error && share < end; share++) {
+        share->check = partition_ask_cells(share->partition, arena);
     }
     return error;
 }

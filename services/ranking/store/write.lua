@@ -104,13 +104,14 @@ local function reorder(member, before, after, wants_rank)
   local old = is_ranked(before) and order.row(member, before)
   local new = is_ranked(after) and order.row(member, after)
   local old_rank = wants_rank and old and order.rank(old) or 0
+  -- Adding comes first: while a slot moves, a key that becomes empty cannot be written again.
+  if new then
+    order.add(new)
+  end
   if new and old then
     order.remove(old)
   elseif new and total then
     total = total + 1
-  end
-  if new then
-    order.add(new)
   end
   total = total or wants_rank and call('ZCARD', KEYS[4])
   results[filled + 1] = old_rank

@@ -1,0 +1,23 @@
+# `cmake --install`, and the .deb that CPack makes of it.
+include(GNUInstallDirs)
+
+install(TARGETS rankfeed rankfeed-ranking rankfeed-scheduler rankfeed-feed)
+install(DIRECTORY proto/rankfeed/v1 DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/rankfeed")
+install(DIRECTORY docs deploy TYPE DOC PATTERN secrets EXCLUDE
+  PATTERN "make-secrets" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
+                                     WORLD_READ WORLD_EXECUTE)
+install(FILES README.md TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT Rankfeed)
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Leaderboards and news feeds, as gRPC services on Redis")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The three servers, their command line and their .proto files.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "tzdata, ca-certificates")
+# For `rankfeed up` and `rankfeed demo`.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS redis-server)
+include(CPack)

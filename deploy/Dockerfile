@@ -1,0 +1,38 @@
+# Build it from the top of the repository. The last stage has the three servers and `rankfeed`.
+FROM debian:trixie-slim AS base
+
+FROM base AS package
+WORKDIR /source
+COPY dev .
+RUN ./dev setup
+COPY . .
+RUN ./dev package
+
+FROM base AS redis
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends redis-server \
+    && rm -rf /var/lib/apt/lists /var/cache/apt \
+    && install --directory --owner redis --group redis /data
+COPY deploy/redis.conf /etc/rankfeed/
+COPY deploy/compose/form-cluster /usr/local/bin/
+USER redis
+WORKDIR /data
+ENTRYPOINT ["redis-server", "/etc/rankfeed/redis.conf"]
+
+FROM base AS prometheus
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends prometheus \
+    && rm -rf /var/lib/apt/lists /var/cache/apt \
+    && install --directory --owner prometheus --group prometheus /data
+COPY deploy/prometheus/prometheus.yml deploy/prometheus/alerts.yml /etc/prometheus/
+USER prometheus
+ENTRYPOINT ["prometheus", "--config.file=/etc/prometheus/prometheus.yml", "--storage.tsdb.path=/data"]
+
+FROM base AS rankfeed
+COPY --from=package /source/build/rankfeed_*.deb /tmp/
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends /tmp/rankfeed_*.deb \
+    && rm -rf /var/lib/apt/lists /var/cache/apt
+ENV LANG=C.UTF-8
+USER 10001:10001
+CMD ["rankfeed", "--help"]
