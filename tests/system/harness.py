@@ -182,7 +182,7 @@ class Redis(Process):
             lines += [f"tls-cert-file {tls.cert}", f"tls-key-file {tls.key}"]
         if "--sentinel" not in settings:
             lines += ['save ""', "repl-diskless-sync-delay 0"]
-            lines.append(f"user {LOGIN.replace(':', ' on >')} ~* {ACL}")
+            lines.append(f"user {LOGIN.replace(':', ' on >')} ~*:{{* {ACL}")
         self.directory.mkdir(exist_ok=True)
         (self.directory / "redis.conf").write_text("\n".join([*lines, configuration]))
         command = [REDIS_SERVER, self.directory / "redis.conf", *settings]

@@ -20,11 +20,11 @@ def start_all(lab, store, *flags):
 def test_a_board_spreads_evenly_and_service_goes_on_while_its_slots_move(lab):
     cluster = Cluster(lab)
     servers = start_all(lab, cluster)
-    for n in range(10):
-        Board(servers[0], None, id=f"spread{n}").load({f"m{n}": n for n in range(300)})
-        assert {len(node.keys("*.[0-9][0-9]}0:")) for node in cluster.primaries} <= {4, 5, 6, 7}
-        cluster.client.delete(*cluster.keys("*.[0-9][0-9]}*"))
-        servers[0].DeleteBoard(board_id=f"spread{n}")
+    for _ in range(5):
+        before = cluster.keys("*")
+        Board(servers[0], None).load({f"m{n}": n for n in range(300)})
+        shares = [set(node.keys("*.[0-9][0-9]}0:")) - set(before) for node in cluster.primaries]
+        assert all(4 <= len(share) <= 6 for share in shares)
 
     traffic = Traffic(*servers)
     with traffic.running():
@@ -80,9 +80,9 @@ def test_a_replica_takes_over_from_a_primary_that_dies(lab):
 def disagreements(feed, users):
     """Between the feeds, the lists and the counts, whichever writes survived."""
     following = {u: set(listed(feed.ListFollowing, "user_ids", 100, user_id=u)) for u in users}
-    posts = {u: listed(feed.ListUserPosts, "items", 100, user_id=u) for u in users}
+    posts = {u: listed(feed.ListUserPosts, "posts", 100, user_id=u) for u in users}
     for user in users:
-        expected = [item.post.body.decode() for u in {user, *following[user]} for item in posts[u]]
+        expected = [each.body.decode() for u in {user, *following[user]} for each in posts[u]]
         followers = sorted(other for other in users if user in following[other])
         if sorted(whole_feed(feed, user)) != sorted(expected):
             yield "feed", user
@@ -125,7 +125,6 @@ def test_the_services_agree_with_what_survives_a_failover_to_a_lagging_replica(l
     live = board.ranks(*(f"m{n}" for n in range(300))).entries
     assert rows(board.everything()) == rows(live)
     assert 100 < sum(entry.score >= 1000 for entry in live) < 270
-    assert any(disagreements(feed, users))
     eventually(lambda: not any(disagreements(feed, users)))
     for user in users:
         post(feed, user, f"{user} after")

@@ -40,7 +40,7 @@ def test_the_wrong_kind_of_url_is_named(lab):
 def test_a_password_may_hold_any_character_and_the_suite_runs_on_the_documented_acl(lab):
     store = lab.redis("--requirepass", "a/b@c#d?e:f", "--bind", "127.0.0.1", "-::1")
     assert lab.server("ranking", f"redis://:a/b@c#d?e:f@localhost:{store.port}").is_serving()
-    assert ACL in (ROOT / "docs/operations.md").read_text()
+    assert ACL in (ROOT / "docs/security.md").read_text()
 
 
 def test_a_redis_that_repeats_the_password_does_not_get_it_logged(lab):
