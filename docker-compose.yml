@@ -15,7 +15,6 @@ x-server: &server
   <<: *confined
   image: rankfeed
   pull_policy: never
-  build: {context: ., dockerfile: deploy/Dockerfile}
   networks: [default, storage]
   tmpfs: [/tmp]
   stop_grace_period: 15s
@@ -50,6 +49,8 @@ services:
 
   ranking:
     <<: *server
+    # Only here: builders fail when several services make one image.
+    build: {context: ., dockerfile: deploy/Dockerfile}
     command: [rankfeed-ranking, --listen, "0.0.0.0:7410"]
     ports: ["127.0.0.1:7410:7410"]
 

@@ -78,10 +78,10 @@ static const struct error *spawn(struct stack *stack, const char *name, const ch
     g_autoptr(GError) failure = NULL;
     struct child child = {.name = name};
     int pipe = -1;
-    if (!g_spawn_async_with_pipes(stack->directory, (char **)argv, environment,
-                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-                                      G_SPAWN_STDOUT_TO_DEV_NULL,
-                                  tie_to_parent, NULL, &child.pid, &pipe, NULL, NULL, &failure)) {
+    if (!g_spawn_async_with_pipes(
+            stack->child_count == 0 ? stack->directory : NULL, (char **)argv, environment,
+            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+            tie_to_parent, NULL, &child.pid, &pipe, NULL, NULL, &failure)) {
         return error_new(stack->arena, REASON_INTERNAL, "%s", failure->message);
     }
     dprintf(pipe, "%s", input);
@@ -183,12 +183,24 @@ static const struct error *lock_directory(struct stack *stack) {
     return NULL;
 }
 
+static const struct error *check_settings(const struct cli *cli) {
+    if (cli->credentials.tls || (cli->credentials.token && !g_getenv("RANKFEED_TOKENS_FILE")) ||
+        g_getenv("RANKFEED_METRICS_LISTEN") || g_getenv("RANKFEED_HEALTH_LISTEN")) {
+        return error_new(
+            cli->arena, REASON_INVALID_ARGUMENT,
+            "private services take no --token, --tls options, RANKFEED_METRICS_LISTEN or "
+            "RANKFEED_HEALTH_LISTEN; unset them, or run the three servers yourself");
+    }
+    return NULL;
+}
+
 const struct error *stack_start(struct cli *cli, const char *data_directory,
                                 struct stack **started) {
     struct stack *stack = *started = ARENA_NEW(cli->arena, struct stack, 1);
     *stack = (struct stack){.cli = cli, .arena = cli->arena, .directory = data_directory};
     g_setenv("RANKFEED_LOG_LEVEL", "warning", FALSE);
-    const struct error *error = lock_directory(stack);
+    const struct error *error = check_settings(cli);
+    error = error ? error : lock_directory(stack);
     error = error ? error : start_redis(stack);
     for (enum peer peer = 0; !error && peer < PEERS; peer++) {
         error = start_service(stack, peer);

@@ -2,6 +2,7 @@
 # second ones are at ports 7420 to 7422. Its data is apart from the single Redis's.
 x-node: &node
   extends: {file: docker-compose.yml, service: redis}
+  build: !reset null
   command: &clustered
     [--protected-mode, "no", --cluster-enabled, "yes", --cluster-node-timeout, "5000"]
 
@@ -36,6 +37,7 @@ services:
   ranking-2:
     <<: *server
     extends: {file: docker-compose.yml, service: ranking}
+    build: !reset null
     networks: {default: {aliases: [ranking]}}
     ports: !override ["127.0.0.1:7420:7410"]
   scheduler-2:

@@ -6,8 +6,8 @@ metadata:
 spec:
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
-  # So that callers find a new pod before an old one goes.
-  minReadySeconds: 10
+  # So that callers find a new pod before the last old one goes. Both gRPC and DNS cache for 30 s.
+  minReadySeconds: 70
   template:
     metadata:
       labels: {app.kubernetes.io/part-of: rankfeed}

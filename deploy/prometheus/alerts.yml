@@ -1,18 +1,25 @@
-# They expect the job to be named rankfeed.
 groups:
   - name: rankfeed
     rules:
-      - alert: RankfeedReplicaDown
-        expr: up{job="rankfeed"} == 0
-        for: 2m
-        labels: {severity: warning}
-        annotations: {summary: "{{ $labels.instance }} does not answer."}
-
-      - alert: RankfeedNoScheduler
-        expr: absent(rankfeed_snapshot_overdue_seconds)
+      - alert: RankfeedServiceDown
+        expr: |
+          absent(rankfeed_replicas{service="ranking"}) or absent(rankfeed_replicas{service="scheduler"})
+            or absent(rankfeed_replicas{service="feed"})
         for: 2m
         labels: {severity: critical}
-        annotations: {summary: "No scheduler is running: no snapshot is refreshed, and no final made."}
+        annotations: {summary: "No replica of {{ $labels.service }} answers."}
+
+      - alert: RankfeedRedisErrors
+        expr: sum(rate(rankfeed_redis_errors_total[5m])) > 0.1
+        for: 10m
+        labels: {severity: critical}
+        annotations: {summary: "Redis keeps refusing commands, which also fails the items of batches. Is it full?"}
+
+      - alert: RankfeedSecretsStale
+        expr: rankfeed_secrets_stale == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} cannot use its new tokens or certificates, and keeps the old."}
 
       - alert: RankfeedRedisUnreachable
         expr: rankfeed_redis_up == 0
@@ -37,7 +44,7 @@ groups:
         annotations: {summary: "1% of {{ $labels.method }} calls take over 250 ms."}
 
       - alert: RankfeedReplicaBusy
-        expr: rate(process_cpu_seconds_total{job="rankfeed"}[5m]) > 0.8
+        expr: rate(process_cpu_seconds_total[5m]) > 0.8 and on (instance) rankfeed_replicas
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} is near the one core that it can use. Add replicas."}

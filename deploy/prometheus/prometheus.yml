@@ -9,5 +9,3 @@ scrape_configs:
   - job_name: rankfeed
     dns_sd_configs:
       - {names: [ranking, scheduler, feed], type: A, port: 9410, refresh_interval: 10s}
-    relabel_configs:
-      - {source_labels: [__meta_dns_name], target_label: service}

@@ -16,10 +16,15 @@ struct blanking {
     GArray *blanked; /* The number of a bucket for each row. */
 };
 
+static bool is_erased(const struct blanking *blanking, const struct row *row) {
+    return row->member.size > 0 &&
+           g_hash_table_contains(blanking->erasures,
+                                 &(uint64_t){erasure_of(blanking->mirror->shelf, row->member)});
+}
+
 static const struct error *blank_if_erased(const struct blanking *blanking, struct arena *arena,
                                            struct row *row, bool *changed) {
-    uint64_t erasure = erasure_of(blanking->mirror->shelf, row->member);
-    if (row->member.size == 0 || !g_hash_table_contains(blanking->erasures, &erasure)) {
+    if (!is_erased(blanking, row)) {
         return NULL;
     }
     const struct list *current = blanking->current;
@@ -184,15 +189,43 @@ static const struct error *blank_delta(const struct blanking *blanking, struct a
                : overwrite(shelf.redis, arena, key, 0, delta, delta_with_rows(arena, delta, rows));
 }
 
+struct search {
+    const struct blanking *blanking;
+    const struct bytes *deltas;
+    bool *has_erased; /* Of each. */
+};
+
+static void search_deltas(void *context) {
+    const struct search *search = context;
+    const struct mirror *mirror = search->blanking->mirror;
+    for (size_t i = 0; i < mirror->manifest.deltas.count; i++) {
+        struct arena *scratch = arena_new();
+        struct bucket bucket = {0};
+        search->has_erased[i] = !delta_open_rows(search->deltas[i], &bucket);
+        const struct row *rows = search->has_erased[i] ? NULL : rows_of(&bucket, scratch);
+        for (size_t j = 0; !search->has_erased[i] && j < bucket_count(&bucket); j++) {
+            search->has_erased[i] = is_erased(search->blanking, &rows[j]);
+        }
+        arena_free(scratch);
+    }
+}
+
 static const struct error *blank_deltas(const struct blanking *blanking, struct arena *arena) {
     const struct mirror *mirror = blanking->mirror;
     struct bytes *deltas = NULL;
     const struct error *error =
         chain_fetch(mirror->shelf, arena, &mirror->manifest, (Deltas){0}, &deltas);
+    struct search search = {blanking, deltas,
+                            ARENA_NEW(arena, bool, mirror->manifest.deltas.count)};
+    if (!error) {
+        loop_offload(search_deltas, &search);
+    }
     for (size_t i = 0; !error && i < mirror->manifest.deltas.count; i++) {
-        struct arena *scratch = arena_new();
-        error = error_copy(arena, blank_delta(blanking, scratch, i, deltas[i]));
-        arena_free(scratch);
+        if (search.has_erased[i]) {
+            struct arena *scratch = arena_new();
+            error = error_copy(arena, blank_delta(blanking, scratch, i, deltas[i]));
+            arena_free(scratch);
+        }
     }
     return error;
 }

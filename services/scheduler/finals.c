@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "scheduler/build.h"
 #include "scheduler/rebuild.h"
+#include "scheduler/register.h"
 
 enum { SOURCES_AT_ONCE = 32 };
 
@@ -44,6 +45,19 @@ static const struct error *rank_scores(struct rebuild *rebuild, struct edition *
     return error;
 }
 
+/* A failover may have lost a version that is on the list, and the list takes only later ones. */
+static const struct error *seal_next_version(struct rebuild *rebuild) {
+    struct shelf shelf = rebuild->draft.shelf;
+    Manifest *manifest = &rebuild->next.manifest;
+    Seal listed;
+    const struct error *error =
+        register_last_seal(shelf.redis, rebuild->arena, shelf.subject, &listed);
+    manifest->version = MAX(rebuild->current->manifest.version, listed.version) + 1;
+    manifest->seal.version = manifest->version;
+    manifest->seal.time_ms = clock_wall_ms();
+    return error;
+}
+
 const struct error *final_make(struct edition *edition, struct arena *arena,
                                struct situation *situation) {
     const struct error *error =
@@ -63,11 +77,10 @@ const struct error *final_make(struct edition *edition, struct arena *arena,
         (edition->source.fate != FATE_ALIVE || edition->source.recipe != manifest->recipe)) {
         error = error_new(arena, REASON_BUILD_SUPERSEDED, "the board changed meanwhile");
     }
-    manifest->seal.version = manifest->version;
+    error = error ? error : seal_next_version(&rebuild);
     manifest->seal.as_of_ms = manifest->as_of_ms;
     manifest->seal.end_time_ms = edition->source.cadence.end_time_ms;
     manifest->seal.expire_ms = edition->source.expire_ms;
-    manifest->seal.time_ms = clock_wall_ms();
     return rebuild_end(&rebuild, error);
 }
 
@@ -138,8 +151,7 @@ const struct error *final_amend(struct edition *edition, struct arena *arena,
     struct rebuild rebuild;
     error = copy_final(&rebuild, edition, arena, current, members);
     Manifest *manifest = &rebuild.next.manifest;
-    manifest->seal.version = manifest->version = current->manifest.version + 1;
-    manifest->seal.time_ms = clock_wall_ms();
+    error = error ? error : seal_next_version(&rebuild);
     manifest->seal.disqualified = current->manifest.rows - manifest->base.rows;
     g_strlcpy(manifest->seal.reason, reason, sizeof manifest->seal.reason);
     return rebuild_end(&rebuild, error);

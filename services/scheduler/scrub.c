@@ -1,12 +1,13 @@
 #include "scheduler/scrub.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "scheduler/blanking.h"
 #include "scheduler/ledger.h"
 
 enum {
     REQUESTS_AT_ONCE = 512,
-    READERS_AT_ONCE = 32,
+    LONGEST_ROLLUP_WAIT_MS = 2 * 60 * 1000,
     /* Each scrub reads all the deltas, so requests are left to gather in between. */
     PAUSE_IN_SCRUBS = 50,
 };
@@ -26,32 +27,52 @@ static const struct error *await_refresh(const struct workshop *workshop, struct
                         REQUEST_REFRESH, &(Manifest){0});
 }
 
-struct rollups {
+struct rollup {
     const struct workshop *workshop;
-    struct log_end end;
+    struct subject subject;
 };
 
-/* One that fails to refresh loses its place in the log, and is built in full. */
-static const struct error *await_rollup(void *context, struct arena *arena, size_t index) {
-    const struct rollups *rollups = context;
-    await_refresh(rollups->workshop, arena, rollups->end.rollups[index]);
-    return fiber_cancelled();
+static void await_rollup(void *context) {
+    const struct rollup *rollup = context;
+    struct arena *arena = arena_new();
+    await_refresh(rollup->workshop, arena, rollup->subject);
+    arena_free(arena);
+}
+
+/* One that fails to refresh in time loses its place in the log, and is built in full. */
+static const struct error *await_rollups(const struct workshop *workshop, struct arena *arena,
+                                         const struct log_end *end) {
+    struct rollup *rollups = ARENA_NEW(arena, struct rollup, end->rollup_count);
+    struct group waits = {0};
+    for (size_t i = 0; i < end->rollup_count; i++) {
+        rollups[i] = (struct rollup){workshop, end->rollups[i]};
+        group_spawn(&waits, await_rollup, &rollups[i]);
+    }
+    const struct error *error = NULL;
+    for (int64_t deadline_ms = clock_steady_ms() + LONGEST_ROLLUP_WAIT_MS;
+         !error && group_size(&waits) > 0 && clock_steady_ms() < deadline_ms;) {
+        error = latch_wait_for(&waits.member_left, SECOND_MS);
+    }
+    group_stop(&waits);
+    return error;
 }
 
 static void clear_log(void *context) {
     struct edition *edition = context;
     const struct source *source = &edition->source;
     struct arena *arena = arena_new();
-    struct rollups rollups = {.workshop = edition->workshop};
-    const struct error *error = source_find_log_end(source, arena, &rollups.end);
+    struct log_end end = {0};
+    const struct error *error = source_find_log_end(source, arena, &end);
     error =
         error || source->live ? error : await_refresh(edition->workshop, arena, source->subject);
-    error = error ? error
-                  : group_for_each(arena, rollups.end.rollup_count, READERS_AT_ONCE, await_rollup,
-                                   &rollups);
-    error = error ? error : source_clear_log(source, arena, rollups.end.cursor);
+    error = error ? error : await_rollups(edition->workshop, arena, &end);
+    error = error ? error : source_clear_log(source, arena, end.cursor);
     /* Until then a replica may serve a version that has the rows. */
     error = error ? error : fiber_sleep(LEASE_WAIT_MS);
+    if (error && error->reason != REASON_BUILD_SUPERSEDED && !fiber_cancelled()) {
+        LOG(LOG_WARNING, "cannot clear erased ids yet", "board", source->subject.board_id, "cause",
+            error->message);
+    }
     if (error) {
         g_string_truncate(edition->scrub.taken, 0);
     } else {

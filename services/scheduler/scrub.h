@@ -1,6 +1,6 @@
 /* Taking erased ids out of a period's log, and out of a snapshot that is not final, where they
- * lie. The members' rows are gone already, so the cost follows the erasures and the deltas, and
- * not the size of the board.
+ * lie. The members' rows are gone already, so the cost follows the erasures, and the changes since
+ * the last fold.
  *
  *     take some requests -> note the log's end -> have every snapshot that reads the log refreshed
  *     -> clear the log up to there -> fence off older folds -> blank the rows -> drop the requests

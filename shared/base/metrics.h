@@ -19,6 +19,9 @@ enum metric_scope {
  * together, and the first has the help. */
 // clang-format off
 #define METRICS(X)                                                                                 \
+    X(RANKING, gauge, IN_RANKING, "rankfeed_replicas", "service=\"ranking\"", "One")               \
+    X(SCHEDULER, gauge, IN_SCHEDULER, "rankfeed_replicas", "service=\"scheduler\"", "One")         \
+    X(FEED, gauge, IN_FEED, "rankfeed_replicas", "service=\"feed\"", "One")                        \
     X(CALLS, counter, IN_ALL, "rankfeed_calls_total", NULL, "Calls that have ended")               \
     X(CALL_TIME, histogram, IN_ALL, "rankfeed_call_seconds", NULL, "How long unary calls took")    \
     X(CALLS_IN_FLIGHT, gauge, IN_ALL, "rankfeed_calls_in_flight", "", "Unary calls being served")  \
@@ -62,6 +65,8 @@ enum metric_scope {
       "Pages that were served without their ranks")                                                \
     X(CERTIFICATE_EXPIRY, gauge, IN_ALL, "rankfeed_certificate_expiry_timestamp_seconds", "",      \
       "When the server's certificate expires, or 0")                                               \
+    X(SECRETS_STALE, gauge, IN_ALL, "rankfeed_secrets_stale", "",                                  \
+      "1 while the files of tokens and certificates are unfit, and old ones are in use")           \
     X(PROCESS_CPU, counter, IN_ALL, "process_cpu_seconds_total", "", "User and system time")       \
     X(PROCESS_MEMORY, gauge, IN_ALL, "process_resident_memory_bytes", "", "Resident memory")
 // clang-format on

@@ -22,13 +22,16 @@ struct redis_command *job_finish(struct redis *redis, struct arena *arena,
 const struct error *job_redo(struct redis *redis, struct arena *arena,
                              const struct job_kind *kind) {
     const struct error *error = NULL;
+    uint64_t cursor = 0;
     for (size_t shard = 0; !error && shard < kind->shards;) {
         struct job_keys keys = job_keys(arena, kind, shard);
-        const struct reply *more = NULL;
-        error = redis_wait(
-            redis_eval(redis, arena, &redo_lua, BYTES_LIST(keys.jobs, keys.done), BYTES_NONE),
-            &more);
-        shard += more->integer == 0;
+        const struct reply *reply = NULL;
+        error = redis_wait(redis_eval(redis, arena, &redo_lua,
+                                      BYTES_LIST(keys.jobs, keys.leases, keys.done),
+                                      BYTES_LIST(bytes_decimal(arena, cursor))),
+                           &reply);
+        cursor = (uint64_t)reply_number(reply_at(reply, 0));
+        shard += cursor == 0 && reply_at(reply, 1)->integer == 0;
     }
     return error;
 }

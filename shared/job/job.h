@@ -54,7 +54,7 @@ struct job_keys job_keys(struct arena *arena, const struct job_kind *kind, size_
 struct redis_command *job_finish(struct redis *redis, struct arena *arena,
                                  const struct job_kind *kind, struct job job);
 
-/* Records again those that are remembered as done. */
+/* Records again those that are remembered as done, and restarts those that are under way. */
 const struct error *job_redo(struct redis *redis, struct arena *arena, const struct job_kind *kind);
 
 /* Times are by the clock of each shard's node. */

@@ -230,7 +230,8 @@ static void claim_abandoned(struct job_runner *runner) {
 
 static void redo_after_failover(struct job_runner *runner) {
     uint64_t failovers = redis_failovers(runner->redis);
-    if (runner->kind->redone_after_failover && failovers != runner->failovers) {
+    if (runner->kind->redone_after_failover && redis_failover_window_ms(runner->redis) > 0 &&
+        failovers != runner->failovers) {
         struct arena *arena = arena_new();
         runner->failovers =
             job_redo(runner->redis, arena, runner->kind) ? runner->failovers : failovers;

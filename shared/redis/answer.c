@@ -37,20 +37,10 @@ void command_fail(struct redis_command *command, bool was_sent, const char *caus
                                     "Redis is unavailable: %s", cause));
 }
 
-static void send_to(struct connection *connection, struct redis_command *command,
-                    struct bytes wire_form) {
-    metric_add(METRIC_REDIS_COMMANDS, 1);
-    /* MULTI, and each script that it queues, has a reply of its own. */
-    for (size_t i = 0; command->scripts_together > 0 && i <= command->scripts_together; i++) {
-        connection_send(connection, BYTES(""), NULL);
-    }
-    connection_send(connection, wire_form, command);
-}
-
 void command_send(struct redis_command *command, struct bytes wire_form) {
     const struct redis *redis = command->redis;
     if (redis->owners[command->slot]) {
-        send_to(redis->owners[command->slot], command, wire_form);
+        connection_send(redis->owners[command->slot], command, wire_form, false);
     } else {
         command_fail(command, false,
                      redis->scout_failure ? redis->scout_failure : "no node has the slot");
@@ -99,15 +89,12 @@ static void redirect(struct redis_command *command, const char *text, const char
     }
     metric_add(METRIC_REDIS_REDIRECTS, 1);
     if (error_is(text, "ASK")) {
-        struct connection *connection = connection_named(command, text, speaker);
-        connection_send(connection, BYTES("*1\r\n$6\r\nASKING\r\n"), NULL);
-        send_to(connection, command, command->wire_form);
+        connection_send(connection_named(command, text, speaker), command, command->wire_form,
+                        true);
         return;
     }
     if (error_is(text, "MOVED")) {
         router_set_owner(redis, command->slot, connection_named(command, text, speaker));
-    }
-    if (!error_is(text, "TRYAGAIN")) {
         latch_pulse(&redis->doubted);
     }
     evtimer_add(detour->timer, &(struct timeval){.tv_usec = detour->pause_ms * 1000});
@@ -116,7 +103,7 @@ static void redirect(struct redis_command *command, const char *text, const char
 
 static const struct error *translate_error(struct arena *arena, const char *text) {
     static const char *const did_not_run[] = {"LOADING",  "BUSY",       "MASTERDOWN", "CLUSTERDOWN",
-                                              "READONLY", "NOREPLICAS", "MISCONF",    "EXECABORT"};
+                                              "READONLY", "NOREPLICAS", "MISCONF"};
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     for (size_t i = 0; i < G_N_ELEMENTS(did_not_run); i++) {
         if (error_is(text, did_not_run[i])) {
@@ -135,7 +122,9 @@ static const char *first_error(const struct redis_command *command) {
     for (size_t i = 0; i < command->scripts_together && reply->type != REPLY_ERROR; i++) {
         reply = reply_at(&command->reply, i);
     }
-    return reply->type == REPLY_ERROR ? reply->text.data : NULL;
+    return reply->type != REPLY_ERROR ? NULL
+           : command->early_error     ? command->early_error
+                                      : reply->text.data;
 }
 
 bool command_answer(struct redis_command *command, const char *address) {
@@ -146,8 +135,7 @@ bool command_answer(struct redis_command *command, const char *address) {
         command_spell_out(command);
         command_send(command, command->wire_form);
     } else if (command->redis->slot_count > 1 &&
-               (error_is(text, "MOVED") || error_is(text, "ASK") || error_is(text, "TRYAGAIN") ||
-                error_is(text, "EXECABORT"))) {
+               (error_is(text, "MOVED") || error_is(text, "ASK") || error_is(text, "TRYAGAIN"))) {
         redirect(command, text, address);
     } else {
         settle(command, translate_error(command->arena, text));

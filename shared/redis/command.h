@@ -13,6 +13,7 @@ struct redis_command {
     uint16_t slot;
     bool writes;
     uint8_t scripts_together; /* Inside MULTI and EXEC. */
+    const char *early_error;  /* Why one of them was not queued. */
 
     /* For sending it again. A plain command keeps its wire form only on a Cluster. */
     struct bytes wire_form;

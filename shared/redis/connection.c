@@ -24,6 +24,7 @@ struct pending {
     struct pending *next;
     struct redis_command *command; /* NULL once abandoned. */
     uint64_t end_position;
+    size_t early_replies; /* To ASKING, MULTI and what that queues. */
 };
 
 static struct redis_command *take_oldest(struct connection *connection) {
@@ -131,6 +132,13 @@ static void take_replies(struct connection *connection) {
         if (result != PARSE_DONE) {
             return;
         }
+        if (connection->oldest->early_replies > 0) {
+            connection->oldest->early_replies--;
+            if (command && !command->early_error && command->reply.type == REPLY_ERROR) {
+                command->early_error = command->reply.text.data;
+            }
+            continue;
+        }
         take_oldest(connection);
         if (command && !command_answer(command, connection->address)) {
             drop(connection, "it has become a replica");
@@ -171,15 +179,21 @@ static void on_watchdog(evutil_socket_t unused G_GNUC_UNUSED, short what G_GNUC_
     }
 }
 
-void connection_send(struct connection *connection, struct bytes wire_form,
-                     struct redis_command *command) {
+void connection_send(struct connection *connection, struct redis_command *command,
+                     struct bytes wire_form, bool asking) {
+    metric_add(METRIC_REDIS_COMMANDS, 1);
+    if (asking) {
+        g_string_append(connection->output, "*1\r\n$6\r\nASKING\r\n");
+    }
     g_string_append_len(connection->output, wire_form.data, (gssize)wire_form.size);
     struct pending *pending = g_new(struct pending, 1);
-    *pending = (struct pending){
-        .command = command, .end_position = connection->output_position + connection->output->len};
-    if (command) {
-        command->pending = pending;
-    }
+    *pending =
+        (struct pending){.command = command,
+                         .end_position = connection->output_position + connection->output->len,
+                         .early_replies = (size_t)asking + command->scripts_together +
+                                          (command->scripts_together > 0)};
+    command->pending = pending;
+    command->early_error = NULL;
     if (connection->oldest) {
         connection->newest->next = pending;
     } else {

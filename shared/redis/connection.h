@@ -34,9 +34,9 @@ struct connection {
 /* It joins the router's connections, and connects in the background. */
 struct connection *connection_new(struct redis *redis, const char *address);
 
-/* Queues bytes that get one reply, which is skipped if there is no command. */
-void connection_send(struct connection *connection, struct bytes wire_form,
-                     struct redis_command *command);
+/* With `asking`, the node is told that it has been redirected there. */
+void connection_send(struct connection *connection, struct redis_command *command,
+                     struct bytes wire_form, bool asking);
 
 /* Lets go of an unanswered command, whose reply will be skipped. */
 void connection_abandon(struct redis_command *command);

@@ -14,7 +14,7 @@
 
 enum {
     MOST_SOCKETS = 16,
-    LONGEST_DELAY_US = 200,
+    LONGEST_DELAY_US = 200, /* Looked at with each message, and otherwise the turn ends it. */
 };
 
 static _Thread_local bool sharing;

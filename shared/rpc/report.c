@@ -42,8 +42,10 @@ static void count(struct route *route, enum code code, int64_t us) {
     series_observe(route->times, us);
 }
 
-static bool is_worth_a_warning(struct route *route, enum code code) {
-    bool worth = (code == CODE_UNKNOWN || code == CODE_INTERNAL || code == CODE_DATA_LOSS) &&
+static bool is_worth_a_warning(struct route *route, const struct error *error) {
+    enum code code = error->code;
+    bool worth = (error->reason == REASON_STORAGE_REFUSED || code == CODE_UNKNOWN ||
+                  code == CODE_INTERNAL || code == CODE_DATA_LOSS) &&
                  clock_steady_ms() >= route->next_warning_ms;
     route->next_warning_ms = worth ? clock_steady_ms() + WARNING_PAUSE_MS : route->next_warning_ms;
     return worth;
@@ -53,7 +55,8 @@ void report_end(const struct call *call, const struct error *error) {
     enum code code = error ? error->code : CODE_OK;
     int64_t us = g_get_monotonic_time() - call->began_us;
     count(call->route, code, us);
-    enum log_level level = is_worth_a_warning(call->route, code) ? LOG_WARNING : LOG_DEBUG;
+    enum log_level level =
+        error && is_worth_a_warning(call->route, error) ? LOG_WARNING : LOG_DEBUG;
     if (log_is_on(level)) {
         const char *outer = log_traceparent();
         log_set_traceparent(call->traceparent);

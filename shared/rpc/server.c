@@ -26,6 +26,8 @@ struct rpc_server {
 
     struct group calls;
     struct streams streams;
+    struct streams
+        strangers; /* Of the methods that need no token, so that they crowd out no others. */
     GQueue unwatched;
     struct event *watch_timer;
 };
@@ -49,7 +51,8 @@ static void watch_slow_calls(evutil_socket_t unused G_GNUC_UNUSED, short what G_
 static struct route *add_route(struct rpc_server *server, const struct rpc_method *method) {
     struct route *route = ARENA_NEW(server->arena, struct route, 1);
     route->server = server;
-    route->streams = &server->streams;
+    route->streams =
+        method && method->access == ACCESS_ANYONE ? &server->strangers : &server->streams;
     route->method = method;
     route->name = method ? method->name : "unknown";
     g_ptr_array_add(server->routes, route);
@@ -124,10 +127,10 @@ const char *const *rpc_server_service_names(const struct rpc_server *server) {
 }
 
 /* Streams are counted apart, so that callers who do not read keep nobody else out. */
-static bool is_full(const struct rpc_server *server, const struct rpc_method *method) {
-    return method->streams ? group_size(&server->streams.running) >= LIMIT_CALLS_IN_FLIGHT ||
-                                 streams_count(&server->streams) >= LIMIT_STREAMS
-                           : group_size(&server->calls) >= LIMIT_CALLS_IN_FLIGHT;
+static bool is_full(const struct route *route) {
+    return route->method->streams ? group_size(&route->streams->running) >= LIMIT_CALLS_IN_FLIGHT ||
+                                        streams_count(route->streams) >= LIMIT_STREAMS
+                                  : group_size(&route->server->calls) >= LIMIT_CALLS_IN_FLIGHT;
 }
 
 static void dispatch(struct rpc_server *server, struct call *call) {
@@ -142,10 +145,10 @@ static void dispatch(struct rpc_server *server, struct call *call) {
         call_refuse(call, refusal);
     } else if (server->stopping) {
         call_refuse(call, &error_shutting_down);
-    } else if (is_full(server, call->route->method)) {
+    } else if (is_full(call->route)) {
         call_refuse(call, &overloaded);
     } else if (call->route->method->streams) {
-        group_spawn(&server->streams.running, stream_serve, call);
+        group_spawn(&call->route->streams->running, stream_serve, call);
     } else {
         group_spawn(&server->calls, call_serve, call);
         call->unwatched = &server->unwatched;
@@ -231,6 +234,7 @@ void rpc_server_stop(struct rpc_server *server, int64_t grace_ms) {
     struct group timer = {0};
     group_spawn(&timer, cut_off_stragglers, &drain);
     streams_stop(&server->streams);
+    streams_stop(&server->strangers);
     group_wait_out(&timer);
     latch_wait_out(&drain.closed);
     group_wait_out(&server->calls);

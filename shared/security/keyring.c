@@ -3,6 +3,7 @@
 #include "security/keyring.h"
 
 #include "base/log.h"
+#include "base/metrics.h"
 #include "loop/group.h"
 #include "security/certificate.h"
 
@@ -19,6 +20,7 @@ struct keyring {
     const char *const *paths;
     _Atomic(const struct keys *) keys;
     struct group watcher;
+    bool needs_internal_token;
 };
 
 struct reading {
@@ -75,6 +77,18 @@ static bool is_same(const struct reading *reading, const struct keys *keys) {
     return same;
 }
 
+static const struct error *check_internal_token(const struct keys *keys, struct arena *arena) {
+    return keys->tokens.count == 0 || tokens_first_with(keys->tokens, ROLE_INTERNAL)
+               ? NULL
+               : error_new(arena, REASON_INVALID_ARGUMENT,
+                           "--tokens-file has no internal token, which is needed to call ranking");
+}
+
+const struct error *keyring_require_internal_token(struct keyring *keyring, struct arena *arena) {
+    keyring->needs_internal_token = true;
+    return check_internal_token(keyring->keys, arena);
+}
+
 static void free_arena(void *arena) {
     arena_free(arena);
 }
@@ -89,7 +103,8 @@ static const struct error *load(struct keyring *keyring, struct arena *arena) {
         keys->texts[file] = reading.texts[file].data;
         error = keys->texts[file] ? check_file(&reading, file, keys) : NULL;
     }
-    error = error_copy(arena, error);
+    error = error || !keyring->needs_internal_token ? error_copy(arena, error)
+                                                    : check_internal_token(keys, arena);
     if (error || !changed) {
         arena_free(reading.arena);
     } else {
@@ -132,6 +147,7 @@ static void watch(void *context) {
         } else if (keyring->keys != before) {
             LOG(LOG_INFO, "took up new tokens or certificates");
         }
+        metric_set(METRIC_SECRETS_STALE, error != NULL);
         g_free(last_cause);
         last_cause = error ? g_strdup(error->message) : NULL;
         arena_free(arena);

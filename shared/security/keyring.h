@@ -26,6 +26,9 @@ struct keyring;
 const struct error *keyring_open(struct arena *arena, const char *const paths[SECRET_FILES],
                                  struct keyring **keyring);
 
+/* Refuses tokens that lack one, now and from now on. */
+const struct error *keyring_require_internal_token(struct keyring *keyring, struct arena *arena);
+
 /* Until its arena is freed, takes up the files whenever they change and are fit to use. */
 void keyring_watch(struct keyring *keyring);
 

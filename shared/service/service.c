@@ -26,12 +26,10 @@ const struct error *service_peer(const struct service *service, const char *addr
                                  struct rpc_peer *peer) {
     const struct keys *keys = keyring_keys(service->keyring);
     *peer = (struct rpc_peer){address, service->keyring,
-                              .tls = keys->texts[FILE_CERTIFICATE] || keys->texts[FILE_CA],
+                              .tls = keys->texts[FILE_CERTIFICATE] || keys->texts[FILE_CA] ||
+                                     service->tls_name,
                               .tls_name = service->tls_name, .retries = true};
-    return keys->tokens.count == 0 || tokens_first_with(keys->tokens, ROLE_INTERNAL)
-               ? NULL
-               : error_new(service->arena, REASON_INVALID_ARGUMENT,
-                           "--tokens-file has no internal token, which is needed to call ranking");
+    return keyring_require_internal_token(service->keyring, service->arena);
 }
 
 static bool is_ready(const void *context) {
@@ -66,6 +64,9 @@ static const struct error *assemble(struct launch *launch) {
     health_add(service->server, arena, (struct health){service->server, is_ready, launch});
     reflection_add(service->server, arena);
     rpc_server_measure(service->server);
+    metric_set(METRIC_RANKING, 1);
+    metric_set(METRIC_SCHEDULER, 1);
+    metric_set(METRIC_FEED, 1);
     metric_bind(arena, METRIC_REDIS_UP, redis_up, service->redis);
     metric_bind(arena, METRIC_CERTIFICATE_EXPIRY, certificate_expiry, service->keyring);
     return error;

@@ -1,6 +1,8 @@
 """The Compose files, on a real engine. They use ports 7410 to 7422, and 9090."""
 
 import json
+import re
+import shlex
 from contextlib import contextmanager
 from urllib.parse import quote
 
@@ -49,7 +51,7 @@ def query(expression):
     return [float(sample["value"][1]) for sample in reply["data"]["result"]]
 
 
-def test_the_stack_is_confined_and_keeps_its_data_and_prometheus_sees_it(images):
+def test_the_stack_is_confined_and_keeps_its_data_and_prometheus_sees_it(images, tmp_path):
     with project("--profile", "metrics") as compose:
         for container in json.loads(run("docker", "inspect", *compose("ps", "--quiet").split())):
             assert container["Config"]["User"] not in ("", "0", "root")
@@ -57,6 +59,19 @@ def test_the_stack_is_confined_and_keeps_its_data_and_prometheus_sees_it(images)
             assert {binding["HostIp"] for binding in bindings} <= {"127.0.0.1"}
         check_that_the_demo_runs_and_its_data_survives(compose)
         assert "demo:1" in compose("exec", "-T", "ranking", "rankfeed", "top", "demo-season")
+
+        before = what_the_demo_left()
+        manual = (ROOT / "docs/operations.md").read_text()
+        recipe = re.search(r"^# Save the volume.*?(?=```)", manual, re.M | re.S)[0]
+        own = shlex.join([*COMPOSE, "-p", "rankfeed-test", "-f", f"{ROOT}/docker-compose.yml"])
+        run(
+            "bash",
+            "-ec",
+            recipe.replace("docker compose", f"{own} --profile metrics"),
+            cwd=tmp_path,
+        )
+        compose(*UP)
+        assert what_the_demo_left() == before
 
         eventually(lambda: query("sum(rankfeed_redis_up)") == [3], seconds=60)
         dashboard = json.loads((ROOT / "deploy/grafana/dashboard.json").read_text())

@@ -94,7 +94,8 @@ def compose_service(deployment, secrets, volume):
     return {
         "image": "rankfeed",
         "command": container["command"],
-        "environment": variables | {"RANKFEED_MAX_CONNECTION_AGE": "2s", "RANKFEED_SHUTDOWN_DELAY": "0s"},
+        "environment": variables
+        | {"RANKFEED_MAX_CONNECTION_AGE": "2s", "RANKFEED_SHUTDOWN_DELAY": "0s"},
         "read_only": True,
         "cap_drop": ["ALL"],
         "volumes": [f"{volume}:{container['volumeMounts'][0]['mountPath']}:ro"],

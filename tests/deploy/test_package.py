@@ -11,7 +11,9 @@ def test_the_demo_runs_from_the_package(images, tmp_path):
     run("docker", "run", *mount, "rankfeed-package", "sh", "-c", "cp build/*.deb /out")
     install = "apt-get update && apt-get install --yes /out/*.deb"
     script = f"{install} && test -f /usr/include/rankfeed/v1/ranking.proto && {DEMO}"
-    assert "delivered by pull" in run("docker", "run", *mount, "debian:trixie-slim", "sh", "-c", script)
+    assert "delivered by pull" in run(
+        "docker", "run", *mount, "debian:trixie-slim", "sh", "-c", script
+    )
 
 
 def test_the_demo_runs_once_installed_from_a_clone_that_is_then_deleted(tmp_path):

@@ -5,8 +5,9 @@ import time
 
 import pytest
 from cluster import Cluster
-from harness import Code, eventually, refused
+from harness import Code, concurrently, eventually, refused
 from product import Board, follow_all, listed, post, rows, settle, whole_feed
+from proxy import Proxy
 from traffic import Traffic
 
 QUICK_FAILOVER = ("--cluster-node-timeout", "1500")
@@ -77,6 +78,29 @@ def test_a_replica_takes_over_from_a_primary_that_dies(lab):
     assert traffic.boards[1].submit("late", 5).entry.score == 5
 
 
+def fall_behind(cluster, number):
+    """The replica gets all that has been written so far, and nothing more."""
+    primary, replica = cluster.primaries[number], cluster.replicas[number]
+    offset = primary.client.info()["master_repl_offset"]
+    eventually(lambda: replica.client.info()["slave_repl_offset"] >= offset)
+    replica.run("CONFIG", "SET", "masterauth", "wrong")
+    primary.run("CLIENT", "KILL", "TYPE", "replica")
+
+
+def fail_over(cluster, number, *servers):
+    cluster.primaries[number].kill()
+    cluster.replicas[number].run("CLUSTER", "FAILOVER", "TAKEOVER")
+    cluster.primaries[number] = cluster.replicas[number]
+    for server in servers:
+        eventually(lambda: "new primary" in server.log() and server.metrics()["rankfeed_redis_up"])
+    eventually(cluster.is_whole)
+
+
+def holder_of(cluster, pattern):
+    [number] = [n for n, node in enumerate(cluster.primaries) if node.keys(pattern)]
+    return number
+
+
 def disagreements(feed, users):
     """Between the feeds, the lists and the counts, whichever writes survived."""
     following = {u: set(listed(feed.ListFollowing, "user_ids", 100, user_id=u)) for u in users}
@@ -103,11 +127,7 @@ def test_the_services_agree_with_what_survives_a_failover_to_a_lagging_replica(l
     follow_all(feed, pairs)
     assert not any(disagreements(feed, users))
 
-    primary, replica = cluster.primaries[lagging], cluster.replicas[lagging]
-    offset = primary.client.info()["master_repl_offset"]
-    eventually(lambda: replica.client.info()["slave_repl_offset"] >= offset)
-    replica.run("CONFIG", "SET", "masterauth", "wrong")
-    primary.run("CLIENT", "KILL", "TYPE", "replica")
+    fall_behind(cluster, lagging)
     board.build({f"m{n}": 1000 for n in range(300)})
     for user, target in pairs[::2]:
         feed.Unfollow(user_id=user, target_id=target)
@@ -115,11 +135,7 @@ def test_the_services_agree_with_what_survives_a_failover_to_a_lagging_replica(l
     for user in users:
         post(feed, user, f"{user} before")
     settle(feed)
-    primary.kill()
-    replica.run("CLUSTER", "FAILOVER", "TAKEOVER")
-    eventually(lambda: all("new primary" in s.log() for s in (ranking, scheduler, feed)))
-    eventually(lambda: all(s.metrics()["rankfeed_redis_up"] for s in (ranking, scheduler, feed)))
-    eventually(cluster.is_whole)
+    fail_over(cluster, lagging, ranking, scheduler, feed)
 
     board.build()
     live = board.ranks(*(f"m{n}" for n in range(300))).entries
@@ -130,3 +146,67 @@ def test_the_services_agree_with_what_survives_a_failover_to_a_lagging_replica(l
         post(feed, user, f"{user} after")
     settle(feed)
     assert not list(disagreements(feed, users))
+
+
+@pytest.mark.parametrize("lagging", range(3))
+def test_a_popular_authors_followers_are_right_again_after_a_failover(lab, lagging):
+    """Pages spread over the nodes, and some follows come before the lost ones are seen to."""
+    cluster = Cluster(lab, replicas=True)
+    feed = lab.feed(cluster, "--failover-window", "1m", threshold=100_000)
+    fans = [f"fan{n}" for n in range(2400)]
+    follow_all(feed, [(fan, "star") for fan in fans[:2000]])
+    fall_behind(cluster, lagging)
+    follow_all(feed, [(fan, "star") for fan in fans[2000:2300]])
+    for fan in fans[:2300:23]:
+        feed.Unfollow(user_id=fan, target_id="star")
+    for fan in fans[1:2300:46]:
+        feed.EraseUser(user_id=fan)
+    fail_over(cluster, lagging, feed)
+    feed.BatchFollow(follows=[{"user_id": fan, "target_id": "star"} for fan in fans[2300:]])
+
+    eventually(lambda: cluster.keys("*chores"))
+    eventually(lambda: not cluster.keys("*chores"), seconds=60)
+    counts = concurrently(lambda fan: feed.GetUser(user_id=fan).following_count, fans)
+    following = sorted(fan for fan, count in zip(fans, counts) if count)
+    assert sorted(listed(feed.ListFollowers, "user_ids", 97, user_id="star")) == following
+    assert feed.GetUser(user_id="star").follower_count == len(following)
+
+
+def test_a_delivery_that_was_under_way_at_a_failover_starts_again(lab):
+    cluster = Cluster(lab, replicas=True)
+    feed = lab.feed(cluster, "--failover-window", "1m", threshold=100_000)
+    fans = [f"fan{n}" for n in range(1500)]
+    follow_all(feed, [(fan, "star") for fan in fans])
+    concurrently(lambda fan: whole_feed(feed, fan), fans[-30:])
+    lagging = (holder_of(cluster, "*user:star") + 1) % 3
+    fall_behind(cluster, lagging)
+    proxy = Proxy(cluster)
+    with proxy.holding(b"inbox:fan0\r\n"):
+        doomed = lab.feed(proxy, threshold=100_000)
+        post(doomed, "star", 1)
+        proxy.wait_until_caught()
+        with feed.frozen():
+            doomed.kill()
+            proxy.close()
+            fail_over(cluster, lagging)
+    eventually(lambda: "new primary" in feed.log())
+    eventually(lambda: all(whole_feed(feed, fan) == ["1"] for fan in fans[-30:]))
+
+
+def test_an_amendment_that_was_lost_and_is_made_again_is_listed_again(lab):
+    cluster = Cluster(lab, replicas=True)
+    ranking, scheduler, _ = start_all(lab, cluster)
+    while not cluster.keys("*}snapshot") or (
+        holder_of(cluster, "*}snapshot") == holder_of(cluster, "*{boards}ids")
+    ):
+        cluster.client.flushall()
+        board = Board(ranking, scheduler)
+        board.build({"a": 1, "b": 2, "c": 3})
+    board.finalize(force=True)
+    lagging = holder_of(cluster, "*}snapshot")
+    fall_behind(cluster, lagging)
+    board.amend("a")
+    fail_over(cluster, lagging, ranking, scheduler)
+    amended = board.amend("b")
+    assert [final.view.total for final in board.finals()] == [3, 2, 2]
+    assert board.finals()[-1].checksum == amended.checksum

@@ -166,10 +166,31 @@ def test_erasing_from_snapshots_rebuilds_nothing_and_keeps_the_order_of_ties(lab
         assert rows(board.everything(73, live_member_ids=[*newcomers, *returned])) == expected
         board.build()
         assert rows(board.everything(512)) == expected
-    resumed = [entry.member_id for entry in total.exported(resume_token=export)]
-    assert resumed == [id if id in resumed else "" for id in order[1000:]]
-    assert set(order[1000:]) - set(resumed) <= erased | set(returned)
+    total.ranking = ranking
+    with refused(Code.ABORTED, reason="VERSION_GONE"):
+        total.exported(resume_token=export)
     assert stored_bases(store) == bases
+
+
+def test_erasing_a_stranger_leaves_a_board_alone(store, own_board):
+    own_board.build({f"m{n}": n for n in range(200)})
+    concurrently(lambda n: own_board.ranking.EraseMember(member_id=f"m{n}"), range(100))
+    eventually(lambda: not store.keys("*}scrubs"))
+    version = own_board.build().version
+    own_board.ranking.EraseMember(member_id="stranger")
+    assert not store.keys("*}scrubs") and own_board.page().view.version == version
+
+
+def test_a_closed_period_hides_an_erased_id_before_its_final_is_there(lab, store, proxy):
+    ranking = lab.server("ranking", store)
+    board = Board(ranking, lab.scheduler(proxy, ranking))
+    board.build({"forget-me": 2, "b": 1})
+    with proxy.holding(b"forget-me"):
+        call = board.scheduler.start("FinalizePeriod", board_id=board.id, force=True)
+        proxy.wait_until_caught()
+        ranking.EraseMember(member_id="forget-me")
+        assert rows(board.page().entries) == [(1, "", 2), (2, "b", 1)]
+    assert call.result()
 
 
 def test_a_fold_that_began_before_an_erasure_does_not_bring_the_id_back(lab, store, proxy):

@@ -151,7 +151,8 @@ def test_an_erased_user_is_unseen_at_once_and_no_key_comes_back(lab, store):
             assert users_in(other, kind, user) == []
     post(feed, "a", *range(100))
     settle(feed)
-    assert not traces(store, who, "secret") and not store.keys("*eras*")
+    assert all(key.endswith(b":done") for key in traces(store, who, "secret"))
+    eventually(lambda: not traces(store, who, "secret") and not store.keys("*eras*"), seconds=2)
     assert feed.Publish(author_id=who, body=b"new", request_id="r").post.body == b"new"
 
 

@@ -170,7 +170,11 @@ def test_a_failed_refresh_is_reported_and_tried_again(store, own_board):
 
 def test_a_full_build_that_failed_does_not_stop_the_deltas(store, own_board):
     own_board.build({f"{n:0128x}"[::-1]: n for n in range(40_000)})
-    store.client.config_set("maxmemory", store.client.info("memory")["used_memory"] + 2_500_000)
+    nodes = getattr(store, "primaries", [store])
+    for client in (node.client for node in nodes):
+        client.config_set(
+            "maxmemory", client.info("memory")["used_memory"] + 2_500_000 // len(nodes)
+        )
     with refused(Code.RESOURCE_EXHAUSTED, "memory"):
         own_board.build(full=True)
     assert own_board.build({"a": 1}).total == 40_001

@@ -193,6 +193,25 @@ def test_tokens_and_certificates_are_replaced_while_running(lab, store):
     assert Board(*clients).build({"a": 1}).total == 1
 
 
+def test_a_service_that_calls_ranking_keeps_an_internal_token(lab, store):
+    tokens = write_tokens(lab.directory / "tokens")
+    feed = lab.feed(store, "--tokens-file", tokens)
+    write_tokens(tokens, {"admin": TOKENS["admin"]})
+    eventually(lambda: feed.metrics()["rankfeed_secrets_stale"] == 1)
+    assert "no internal token" in feed.log()
+
+
+def test_a_name_to_check_is_not_ignored_for_want_of_tls(lab, store):
+    feed = lab.feed(store, "--tls-name", "ranking", ranking=lab.server("ranking", store))
+    with refused(Code.UNAVAILABLE):
+        feed.GetFollowingRanking(user_id="a", board_id="none")
+
+
+def test_private_services_refuse_settings_that_they_would_not_keep(tmp_path):
+    for flags in (["--tls"], ["--token", TOKENS["admin"]]):
+        assert "private services" in command_line("up", "--data", tmp_path, *flags).stderr
+
+
 def test_a_tokens_file_as_people_save_it_works(lab, store):
     path = lab.directory / "tokens"
     text = f"\ufeff# Ours\r\n\r\n  Read\t{TOKENS['read']}  # the shop \r\nadmin {TOKENS['admin']}"

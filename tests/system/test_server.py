@@ -197,6 +197,16 @@ def test_a_full_redis_refuses_writes_and_still_serves_reads(lab, store):
     assert board.score("a") == 1 and whole_feed(feed, "a") == ["kept"]
 
 
+def test_a_huge_read_of_a_live_board_says_when_redis_is_too_full_for_it(lab, store):
+    board, members = Board(lab.server("ranking", store), None, mode=1), list(map(str, range(4000)))
+    board.load(dict.fromkeys(members, 1))
+    assert len(board.ranks(*members).entries) == 4000
+    store.client.config_set("maxmemory", 1)
+    assert len(board.ranks(*members[:1400]).entries) == 1400
+    with refused(Code.RESOURCE_EXHAUSTED, reason="STORAGE_FULL"):
+        board.ranks(*members)
+
+
 def test_shutdown_finishes_calls_in_flight_and_ends_streams(lab, proxy):
     ranking = lab.server("ranking", proxy)
     board = Board(ranking, None)

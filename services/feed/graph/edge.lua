@@ -1,5 +1,5 @@
 -- For the scripts that take edges. See edge.h.
-local edge = { FOLLOW = 0, GONE = -1, BLOCKED = -2, TOO_MANY = -3, CHANGING = -4 }
+local edge = { FOLLOW = 0, GONE = -1, BLOCKED = -2, TOO_MANY = -3, CHANGING = -4, LEFT = -5 }
 
 -- Returns its relation, its target's number and its seat together, the user's id and the target's.
 function edge.read(encoded)

@@ -48,6 +48,11 @@ static const struct error *give_up_seats(const struct erasure *erasure, enum rel
     for (size_t first = 0; !error && first < count; first += EDGES_AT_ONCE) {
         seats_update(redis, arena, edges + first, MIN(EDGES_AT_ONCE, count - first));
         error = edges_first_error(edges + first, MIN(EDGES_AT_ONCE, count - first));
+        /* They had no chores of their own, but after a failover they may need them. */
+        if (!error && redis_failover_window_ms(redis) > 0) {
+            error = relations_drop_chores(redis, arena, edges + first,
+                                          MIN(EDGES_AT_ONCE, count - first));
+        }
     }
     return error || count == 0
                ? error

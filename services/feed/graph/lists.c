@@ -86,30 +86,38 @@ const struct error *lists_targets(struct feed *feed, struct arena *arena, enum r
     return error;
 }
 
-/* Takes followers from the page of the seat before `*next`, counted from 0, and lowers that. */
+static int compare_fields(const void *a, const void *b) {
+    return bytes_compare(((const struct reply *)b)->text, ((const struct reply *)a)->text);
+}
+
+/* Takes followers from the page of seat `*next`, from there down, and lowers that. A cursor is a
+ * seat, and perhaps the occupant at which to go on. */
 static const struct error *read_seats(struct feed *feed, struct arena *arena, uint64_t author,
-                                      uint64_t *next, struct user_page *page) {
+                                      uint64_t *next, struct bytes occupant,
+                                      struct user_page *page) {
     uint64_t number = (*next - 1) / SEATS_PER_PAGE;
     const struct reply *taken = NULL;
     const struct error *error =
         redis_wait(redis_read(feed->redis, arena, "HKEYS",
                               seats_page_key(arena, RELATION_FOLLOW, author, number), BYTES_NONE),
                    &taken);
-    const char **by_seat = ARENA_NEW(arena, const char *, SEATS_PER_PAGE);
-    for (size_t i = 0; i < taken->count; i++) {
-        by_seat[seats_place_in_page(taken->items[i].text)] =
-            seats_occupant(taken->items[i].text).data;
+    if (taken->count > 1) {
+        qsort(taken->items, taken->count, sizeof *taken->items, compare_fields);
     }
-    for (; *next > number * SEATS_PER_PAGE; --*next) {
-        const char *id = by_seat[(*next - 1) % SEATS_PER_PAGE];
-        if (id && page->count == page->size) {
-            page->cursor = bytes_of_number(arena, *next, SEAT_CURSOR_SIZE);
-            break;
+    for (size_t i = 0; i < taken->count && page->cursor.size == 0; i++) {
+        uint64_t seat = number * SEATS_PER_PAGE + seats_place_in_page(taken->items[i].text) + 1;
+        struct bytes id = seats_occupant(taken->items[i].text);
+        if (seat > *next || (seat == *next && occupant.size && bytes_compare(id, occupant) > 0)) {
+            continue;
         }
-        if (id) {
-            page->ids[page->count++] = message_string(id);
+        if (page->count == page->size) {
+            page->cursor =
+                bytes_join(arena, BYTES_LIST(bytes_of_number(arena, seat, SEAT_CURSOR_SIZE), id));
+        } else {
+            page->ids[page->count++] = message_string(id.data);
         }
     }
+    *next = number * SEATS_PER_PAGE;
     return error;
 }
 
@@ -127,8 +135,10 @@ const struct error *lists_followers(struct feed *feed, struct arena *arena, stru
         return error;
     }
     uint64_t next = (uint64_t)reply_number(seats);
-    if (page->cursor.size > 0) {
-        next = MIN(next, bytes_get_number(page->cursor.data, page->cursor.size));
+    struct bytes occupant = BYTES("");
+    if (page->cursor.size >= SEAT_CURSOR_SIZE) {
+        next = MIN(next, bytes_get_number(page->cursor.data, SEAT_CURSOR_SIZE));
+        occupant = bytes_after(page->cursor, SEAT_CURSOR_SIZE);
     }
     page->cursor = BYTES("");
     page->ids = ARENA_NEW(arena, char *, page->size);
@@ -136,7 +146,8 @@ const struct error *lists_followers(struct feed *feed, struct arena *arena, stru
         if (looked == MOST_PAGES_LOOKED_AT) {
             page->cursor = bytes_of_number(arena, next, SEAT_CURSOR_SIZE);
         } else {
-            error = read_seats(feed, arena, author.number, &next, page);
+            error = read_seats(feed, arena, author.number, &next,
+                               looked == 0 ? occupant : BYTES(""), page);
         }
     }
     return error;

@@ -49,11 +49,27 @@ static void refuse(struct arena *arena, struct edge *edge, int64_t refusal) {
     } else if (refusal == SEAT_TARGET_CHANGING) {
         edge->error =
             error_new(arena, REASON_STORAGE_UNAVAILABLE, "target_id is being erased; try again");
+    } else if (refusal == SEAT_LEFT) {
+        edge->error =
+            error_new(arena, REASON_STORAGE_UNAVAILABLE, "Redis has failed over; try again");
     } else if (refusal == SEAT_TOO_MANY) {
         edge->error = error_new(
             arena, REASON_LIMIT_REACHED, "user_id already %s %d others", verbs[edge->relation],
             edge->relation == RELATION_FOLLOW ? LIMIT_FOLLOWING : LIMIT_SHUNNED);
     }
+}
+
+const struct error *relations_drop_chores(struct redis *redis, struct arena *arena,
+                                          const struct edge *edges, size_t count) {
+    struct redis_command **commands = arena_alloc(arena, count * sizeof(struct redis_command *));
+    size_t sent = 0;
+    for (const struct edge *edge = edges; edge < edges + count; edge++) {
+        if (edge_is_open(edge)) {
+            struct job chore = {shard_of_user(edge->user_id), .id = edge_encode(arena, edge)};
+            commands[sent++] = job_finish(redis, arena, &chore_job, chore);
+        }
+    }
+    return redis_wait_all(commands, sent);
 }
 
 /* Tells watchers of readers who gain an author, and then drops the chores. */
@@ -69,15 +85,7 @@ static void conclude(struct feed *feed, struct arena *arena, struct edge *edges,
     }
     fail_open(edges, count, bulletin_announce(feed->redis, arena, news, news_count));
 
-    struct redis_command **commands = arena_alloc(arena, count * sizeof(struct redis_command *));
-    size_t sent = 0;
-    for (const struct edge *edge = edges; edge < edges + count; edge++) {
-        if (edge_is_open(edge)) {
-            struct job chore = {shard_of_user(edge->user_id), .id = edge_encode(arena, edge)};
-            commands[sent++] = job_finish(feed->redis, arena, &chore_job, chore);
-        }
-    }
-    redis_wait_all(commands, sent);
+    relations_drop_chores(feed->redis, arena, edges, count);
 }
 
 /* Ending. */
@@ -137,6 +145,11 @@ static void finish_making(struct feed *feed, struct arena *arena, struct edge *e
         if (refusals[i] != 0) {
             relations_end(feed, arena, &edge, 1);
             edges[i].error = edge.error;
+            /* Unless a failover gave the seat out twice, it was left by a call that ended this
+             * edge. */
+            bool had_ended =
+                refusals[i] == SEAT_LEFT && !edge.error && edge.reply->type != REPLY_STRING;
+            refusals[i] = had_ended ? 0 : refusals[i];
         } else if (edge_is_open(&edge) && edge.relation == RELATION_BLOCK) {
             edges[i].error = end_follows(feed, arena, &edge);
         }
@@ -213,7 +226,8 @@ void relations_make(struct feed *feed, struct arena *arena, struct edge *edges, 
     }
 }
 
-/* After a failover the two sides may disagree. If either has lost the edge, it ends. */
+/* After a failover the sides may disagree. It stands if its user has it and no side has ended it.
+ */
 const struct error *relations_finish(struct feed *feed, struct arena *arena, struct edge *edge) {
     const struct reply *reply = NULL;
     const struct error *error = redis_wait(ask_for(feed, arena, edge), &reply);

@@ -11,3 +11,7 @@ void relations_end(struct feed *feed, struct arena *arena, struct edge *edges, s
 
 /* Does a chore: the rest of either, for a call that died halfway. */
 const struct error *relations_finish(struct feed *feed, struct arena *arena, struct edge *edge);
+
+/* Of those that are open. */
+const struct error *relations_drop_chores(struct redis *redis, struct arena *arena,
+                                          const struct edge *edges, size_t count);

@@ -9,6 +9,7 @@
 enum {
     PAGES_PER_TALLY = 100,
     NUMBER_SIZE = 4,
+    OUTCOME_SIZE = 5,
 };
 
 static uint64_t page_of(const struct edge *edge) {
@@ -66,13 +67,14 @@ static size_t page_keys(struct arena *arena, const struct edge *edge, struct byt
 static size_t tally_keys(struct arena *arena, const struct edge *edge, struct bytes *keys) {
     size_t count = target_keys(arena, edge, keys);
     keys[count] = tally_key(arena, edge->target, page_of(edge));
-    return count + 1;
+    keys[count + 1] = job_keys(arena, &chore_job, shard_of_author(edge->target)).done;
+    return count + 2;
 }
 
 static struct bytes tally_argument(struct arena *arena, const struct edge *edge) {
     return bytes_join(
         arena, BYTES_LIST(bytes_of_number(arena, page_of(edge), NUMBER_SIZE),
-                          bytes_of_number(arena, (uint64_t)edge->reply->integer, NUMBER_SIZE),
+                          bytes_of_number(arena, (uint64_t)edge->reply->integer, OUTCOME_SIZE),
                           edge_encode(arena, edge)));
 }
 
@@ -102,9 +104,8 @@ void seats_update(struct redis *redis, struct arena *arena, struct edge *edges, 
     struct bytes window = bytes_signed_decimal(arena, redis_failover_window_ms(redis));
     edges_run(redis, arena, &(struct edge_script){&update_seat_lua, page_keys, .last = window},
               edges, count);
-    edges_run(redis, arena,
-              &(struct edge_script){&tally_lua, tally_keys, .argument = tally_argument}, edges,
-              count);
+    edges_run(redis, arena, &(struct edge_script){&tally_lua, tally_keys, tally_argument, window},
+              edges, count);
     tidy_erased(redis, arena, edges, count);
 }
 

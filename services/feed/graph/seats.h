@@ -1,6 +1,7 @@
 /* The target's side of edges. Each edge gets the next seat, and seats are kept in pages, which
  * spread over the shards, so no key grows with an author's fame. A seat is taken once and given up
- * once, so those two may come in any order, and any number of times.
+ * once, so those two may come in any order, and any number of times. Only after a Cluster's
+ * failover can two edges have one seat.
  *
  *     author:N                hash: "seats" and a relation's number -> how many have been given out
  *                                   "followers" -> the sum of their pages' tallies
@@ -22,6 +23,7 @@ enum seat_refusal {
     SEAT_BLOCKED = -2,
     SEAT_TOO_MANY = -3,
     SEAT_TARGET_CHANGING = -4, /* There is an edge to another user who has had the id. */
+    SEAT_LEFT = -5,
 };
 
 static inline uint64_t seats_pages(uint64_t seats) {

@@ -8,9 +8,14 @@
 
 local stored = redis.call('HGET', KEYS[1], ARGV[1])
 if stored then
+  local was_last = redis.call('ZCARD', KEYS[3]) == 1
   redis.call('HDEL', KEYS[1], ARGV[1])
   redis.call('ZREM', KEYS[3], ARGV[1])
-  newest.rebuild(KEYS[4], KEYS[3])
+  if was_last then
+    redis.call('UNLINK', KEYS[4])
+  else
+    newest.rebuild(KEYS[4], KEYS[3])
+  end
   job.add(KEYS[2], ARGV[2], now_us())
 end
 return stored

@@ -35,8 +35,8 @@ end
 
 local newest = redis.call('ZRANGE', KEYS[2], -1, -1, 'WITHSCORES')[2]
 local oldest = math.max(recent.oldest(old_ttl), recent.oldest(ttl))
-redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', oldest)
 redis.call('ZADD', KEYS[2], math.max(recent.now, (newest or 0) + 1), ARGV[2])
+redis.call('ZREMRANGEBYSCORE', KEYS[2], '-inf', oldest)
 redis.call('ZREMRANGEBYRANK', KEYS[2], 0, -keep - 1)
 redis.call('HSET', KEYS[1], ARGV[1], struct.pack(recent.SETTINGS, keep, ttl, expiry))
 expire(KEYS[2], expiry)

@@ -28,6 +28,7 @@ struct step {
     struct boards *boards;
     struct bytes member;
     bool rollups;
+    bool is_repeat;
     struct bytes_list stored;
 };
 
@@ -61,8 +62,9 @@ static const struct error *erase_from_edition(void *context, struct arena *arena
     if (adjusted.changed && !adjusted.closed) {
         error = herald_hurry(edition, arena);
     }
-    /* A rollup has no rows to tell by. */
-    if (!error && (adjusted.left_traces || (step->rollups && !adjusted.closed))) {
+    /* A rollup has no rows to tell by, and an attempt that was cut short may have deleted one. */
+    if (!error &&
+        (adjusted.left_traces || step->is_repeat || (step->rollups && !adjusted.closed))) {
         error = request_scrub(edition_shelf(edition), arena, step->member);
     }
     return error || !adjusted.closed ? error : erase_from_final(edition, arena, step->member);
@@ -87,7 +89,7 @@ static const struct error *erase_from_board(void *context, struct arena *arena, 
 static const struct error *take_step(void *context, struct arena *arena, struct job *job,
                                      size_t count G_GNUC_UNUSED) {
     struct step step = {context, bytes_after(job->id, NONCE_SIZE),
-                        .rollups = job->cursor & SECOND_PASS};
+                        .rollups = job->cursor & SECOND_PASS, job->is_repeat};
     struct redis *redis = step.boards->redis;
     const struct error *error = NULL;
     if (job->cursor == 0) {

@@ -40,7 +40,7 @@ static const struct error *resume(struct export *export) {
     }
     const struct error *error = NULL;
     bool kept = screen->snapshot.list && !screen_is_final(screen) &&
-                token->base_id == manifest->base.id &&
+                token->base_id == manifest->base.id && token->scrubs == manifest->scrubs &&
                 token->deltas.count <= manifest->deltas.count;
     if (kept) {
         manifest->version = token->version;
@@ -96,8 +96,12 @@ static char *advance_token(struct export *export, const struct screen *screen,
     export->token.key = page_token_at(row_encode(screen->arena, &bound)).key;
     export->token.has_place = true;
     export->token.place =
-        (Place){manifest->version, manifest->base.id, manifest->deltas, manifest->as_of_ms,
-                screen->answer.window.first + (int64_t)screen->answer.window.count};
+        (Place){manifest->version,
+                manifest->base.id,
+                manifest->deltas,
+                manifest->as_of_ms,
+                screen->answer.window.first + (int64_t)screen->answer.window.count,
+                manifest->scrubs};
     return read_write_token(&export->read, screen->arena, &export->token);
 }
 

@@ -11,7 +11,8 @@ enum {
 static size_t fill(const struct screen *screen, const struct entry *entry,
                    Rankfeed__V1__Entry *message) {
     struct standing standing = row_standing(screen->edition.board->store.directions, entry->row);
-    bool erased = screen_is_final(screen) && screen_is_erased(screen, entry->row->member);
+    bool erased = (screen_is_final(screen) || screen->snapshot.erasing.size > 0) &&
+                  screen_is_erased(screen, entry->row->member);
     message->member_id = message_string(erased ? "" : entry->row->member.data);
     message->score = standing.score;
     message->subscore = standing.subscore;

@@ -34,7 +34,7 @@ if after then
   redis.call('HSET', cell, member, after)
 else
   state.members = state.members - redis.call('HDEL', cell, member)
-  state.holds_removed = true
+  state.holds_removed = state.holds_removed or not erases
   redis.call('HDEL', metadata, member)
 end
 if order and is_ranked(before) then

@@ -2,7 +2,7 @@
 -- Closes a partition to writes.
 --
 -- KEYS: the partition, its log's segments.
--- ARGV: a new stamp, 1 to keep the log .
+-- ARGV: a new stamp, 1 to keep the log.
 -- Returns the cell count.
 --#include "services/ranking/store/partition.lua"
 

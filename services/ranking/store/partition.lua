@@ -11,7 +11,7 @@ do
   -- A log that is longer than this would take longer to publish than the whole board.
   local LEAST_SEGMENTS, LOG_BYTES_PER_MEMBER = 2, 4
 
-  -- `holds_removed` says that the log, or what was built from it, may have an id that has no row,
+  -- `holds_removed` says that the log, or what was built from it, may have the id of a removed row,
   -- and `unlogged` that no cursor has been taken since the log was last emptied.
   function partition.read(stored)
     stored = stored or redis.call('GETRANGE', KEYS[1], '0', '15')

@@ -104,7 +104,6 @@ local function reorder(member, before, after, wants_rank)
   local old = is_ranked(before) and order.row(member, before)
   local new = is_ranked(after) and order.row(member, after)
   local old_rank = wants_rank and old and order.rank(old) or 0
-  -- Adding comes first: while a slot moves, a key that becomes empty cannot be written again.
   if new then
     order.add(new)
   end
