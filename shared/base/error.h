@@ -8,10 +8,10 @@
 #define ERROR_CODES(X)                                                                             \
     X(OK)                                                                                          \
     X(CANCELLED)                                                                                   \
-    X(UNKNOWN) X(INVALID_ARGUMENT) X(DEADLINE_EXCEEDED) X(NOT_FOUND) X(ALREADY_EXISTS)             \
-        X(PERMISSION_DENIED) X(RESOURCE_EXHAUSTED) X(FAILED_PRECONDITION) X(ABORTED)               \
-            X(OUT_OF_RANGE) X(UNIMPLEMENTED) X(INTERNAL) X(UNAVAILABLE) X(DATA_LOSS)               \
-                X(UNAUTHENTICATED)
+    X(UNKNOWN)                                                                                     \
+    X(INVALID_ARGUMENT) X(DEADLINE_EXCEEDED) X(NOT_FOUND) X(ALREADY_EXISTS) X(PERMISSION_DENIED)   \
+        X(RESOURCE_EXHAUSTED) X(FAILED_PRECONDITION) X(ABORTED) X(OUT_OF_RANGE) X(UNIMPLEMENTED)   \
+            X(INTERNAL) X(UNAVAILABLE) X(DATA_LOSS) X(UNAUTHENTICATED)
 
 enum code {
 #define X(name) CODE_##name,

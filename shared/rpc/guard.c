@@ -20,7 +20,10 @@ fetch_certificate(void *context, grpc_ssl_server_certificate_config **config) {
         return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
     }
     grpc_ssl_pem_key_cert_pair pair = {keys->texts[FILE_KEY], keys->texts[FILE_CERTIFICATE]};
-    *config = grpc_ssl_server_certificate_config_create(keys->texts[FILE_CLIENT_CA], &pair, 1);
+    /* It insists on an authority, even if it is to ask callers for no certificate. */
+    const char *authority =
+        keys->texts[keys->texts[FILE_CLIENT_CA] ? FILE_CLIENT_CA : FILE_CERTIFICATE];
+    *config = grpc_ssl_server_certificate_config_create(authority, &pair, 1);
     return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
 }
 

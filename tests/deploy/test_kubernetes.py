@@ -147,4 +147,5 @@ def test_their_containers_work_together_and_find_a_new_replica(images, manifests
 
         eventually(newcomer_is_called)
     finally:
+        print(compose("logs"))
         compose("down", "--timeout", "1")

@@ -158,6 +158,18 @@ def test_mutual_tls_alone_keeps_out_strangers_and_keeps_callers_from_internal_me
     assert Board(ranking, scheduler).build({"a": 1}).total == 1
 
 
+def test_tls_with_tokens_needs_no_certificate_of_its_callers(lab, store):
+    authority = Authority(lab.directory)
+    flags = [*server_flags(authority.issue("server")), "--tls-ca", authority.cert]
+    flags += ["--tokens-file", write_tokens(lab.directory / "tokens")]
+    ranking = lab.server("ranking", store, *flags)
+    servers = ranking, lab.scheduler(store, ranking, *flags)
+    tls = SimpleNamespace(ca=authority.cert, cert=None, key=None)
+    board = Board(*(Client(s.address, tls=tls, token=TOKENS["admin"]) for s in servers))
+    assert board.build({"a": 1}).total == 1
+    assert outcome(Client(ranking.address, token=TOKENS["admin"]), "GetBoard") == "no connection"
+
+
 def test_tokens_and_certificates_are_replaced_while_running(lab, store):
     live = SimpleNamespace(
         **{kind: lab.directory / f"live.{kind}" for kind in ("cert", "key", "ca")}
