@@ -9,9 +9,20 @@
     X(OK)                                                                                          \
     X(CANCELLED)                                                                                   \
     X(UNKNOWN)                                                                                     \
-    X(INVALID_ARGUMENT) X(DEADLINE_EXCEEDED) X(NOT_FOUND) X(ALREADY_EXISTS) X(PERMISSION_DENIED)   \
-        X(RESOURCE_EXHAUSTED) X(FAILED_PRECONDITION) X(ABORTED) X(OUT_OF_RANGE) X(UNIMPLEMENTED)   \
-            X(INTERNAL) X(UNAVAILABLE) X(DATA_LOSS) X(UNAUTHENTICATED)
+    X(INVALID_ARGUMENT)                                                                            \
+    X(DEADLINE_EXCEEDED)                                                                           \
+    X(NOT_FOUND)                                                                                   \
+    X(ALREADY_EXISTS)                                                                              \
+    X(PERMISSION_DENIED)                                                                           \
+    X(RESOURCE_EXHAUSTED)                                                                          \
+    X(FAILED_PRECONDITION)                                                                         \
+    X(ABORTED)                                                                                     \
+    X(OUT_OF_RANGE)                                                                                \
+    X(UNIMPLEMENTED)                                                                               \
+    X(INTERNAL)                                                                                    \
+    X(UNAVAILABLE)                                                                                 \
+    X(DATA_LOSS)                                                                                   \
+    X(UNAUTHENTICATED)
 
 enum code {
 #define X(name) CODE_##name,

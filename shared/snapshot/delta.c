@@ -78,6 +78,9 @@ struct parts {
 };
 
 static bool open_parts(struct bytes encoded, struct parts *parts) {
+    if (encoded.size < NAME_SIZE + BLOCK_CHECKSUM_SIZE) {
+        return false;
+    }
     struct bytes *rest = &parts->packed_rows;
     *rest =
         (struct bytes){encoded.data + NAME_SIZE, encoded.size - NAME_SIZE - BLOCK_CHECKSUM_SIZE};

@@ -1,4 +1,4 @@
-"""The manifests, against a real API server. There is no kubelet, so Docker runs their containers."""
+"""The manifests, against a real API server. With no kubelet, Docker runs their containers."""
 
 import base64
 import json
@@ -30,7 +30,8 @@ def kubectl(tmp_path):
     run("openssl", "genrsa", "-out", key)
     tokens.write_text("of-the-tests,tester,1,system:masters\n")
     commands = [
-        f"etcd --data-dir {tmp_path}/etcd --listen-client-urls {etcd} --advertise-client-urls {etcd}"
+        f"etcd --data-dir {tmp_path}/etcd --listen-client-urls {etcd}"
+        f" --advertise-client-urls {etcd}"
         f" --listen-peer-urls http://127.0.0.1:{peers}",
         f"kube-apiserver --etcd-servers {etcd} --bind-address 127.0.0.1 --secure-port {port}"
         f" --advertise-address 127.0.0.1 --endpoint-reconciler-type none --cert-dir {tmp_path}"
