@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from types import SimpleNamespace
 
 import grpc
@@ -202,7 +203,14 @@ def test_tokens_and_certificates_are_replaced_while_running(lab, store):
     clients = [
         Client(s.address, tls=new, token=TOKENS["admin"] + "2") for s in (ranking, scheduler)
     ]
-    assert Board(*clients).build({"a": 1}).total == 1
+    board = Board(*clients)
+
+    def builds():
+        # The scheduler may be waiting to dial again, having met ranking's old certificate.
+        with suppress(grpc.RpcError):
+            return board.build({"a": 1}).total == 1
+
+    eventually(builds, 5)
 
 
 def test_a_service_that_calls_ranking_keeps_an_internal_token(lab, store):
