@@ -102,7 +102,11 @@ add_program(rankfeed-feed services/feed)
 
 find_package(ZLIB REQUIRED)
 find_library(LIBCSV csv REQUIRED)
-add_program(rankfeed cli ZLIB::ZLIB "${LIBCSV}")
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
+add_program(rankfeed cli ZLIB::ZLIB "${LIBCSV}" PkgConfig::JANSSON)
+file(GLOB CLI_ASSETS cli/console/*.html cli/console/*.css cli/console/*.js
+  cli/help/*.bash cli/help/*.zsh cli/help/*.fish)
+embed(cli ${CLI_ASSETS})
 
 include(cmake/package.cmake)
 

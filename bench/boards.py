@@ -1,5 +1,6 @@
 """The board that is timed, and bringing it into the states that matter."""
 
+import json
 import random
 import time
 from collections.abc import Iterator
@@ -50,8 +51,8 @@ def warm(bench: Bench, side: Side, members: int) -> None:
 
 
 def fold_percent(side: Side) -> int:
-    heading, row = side.command_line("snapshot", "list").splitlines()[:2]
-    return int(row.split()[heading.split().index("FOLD")].rstrip("%"))
+    listed = json.loads(side.command_line("snapshot", "list", "--json"))
+    return int(listed["snapshots"][0]["fold_percent"])
 
 
 def await_fold(side: Side) -> None:

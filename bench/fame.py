@@ -74,7 +74,7 @@ def time_watchers(bench: Bench, side: Side, count: int) -> None:
             f"A replica with {count:,} idle watchers, of a core", percent, "%", None, note
         )
         start = time.monotonic()
-        side.command_line("post", "famous", "x" * 140)
+        side.command_line("post", "publish", "famous", "x" * 140)
         if watching.wait(60) != 0:
             raise RuntimeError("a watcher failed")
     bench.report.add_bound(

@@ -40,14 +40,14 @@ def time_read_growth(bench: Bench, members: int) -> None:
 
 
 def measure_builds(bench: Bench, side: Side, members: int) -> PerMember:
-    empty = int(side.redis_info("used_memory"))
+    empty = side.redis_bytes()
     boards.prepare(bench, side, members)
     build = Load("build", "scheduler", members, 1)
     seconds = median(run(side, build, bench.next_seed()).seconds for _ in range(BUILD_ROUNDS))
     time.sleep(boards.GRACE_SECONDS * min(bench.scale, 1))
     return PerMember(
         build_us=seconds * 1e6 / members,
-        redis_bytes=(int(side.redis_info("used_memory")) - empty) / members,
+        redis_bytes=(side.redis_bytes() - empty) / members,
         scheduler_bytes=side.peak_memory(side.scheduler) / members,
     )
 

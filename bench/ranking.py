@@ -33,7 +33,7 @@ def time_build(bench: Bench, sides: Sides, members: int) -> None:
 
 
 def used_memory(sides: Sides) -> list[int]:
-    return [int(side.redis_info("used_memory")) for side in sides]
+    return [side.redis_bytes() for side in sides]
 
 
 def measure_memory(bench: Bench, sides: Sides, members: int, empty: list[int], when: str) -> None:

@@ -16,6 +16,7 @@ from methods import time_methods
 from ranking import time_ranking
 from rollup import time_rollup
 from sides import Lab
+from sizing import measure_sizes
 from snapshots import time_snapshots
 from threshold import time_threshold
 
@@ -26,6 +27,7 @@ PARTS = {
     "methods": time_methods,
     "snapshots": time_snapshots,
     "growth": time_growth,
+    "sizing": measure_sizes,
 }
 FEED_PARTS = {"feed": time_feed, "fame": time_fame, "threshold": time_threshold}
 PARTS |= FEED_PARTS

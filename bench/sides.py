@@ -58,8 +58,10 @@ class Side:
         os.kill(self.service_pids.pop(address), signal.SIGTERM)
 
     def peak_memory(self, address: str) -> int:
-        status = Path(f"/proc/{self.service_pids[address]}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+        return process_peak_memory(self.service_pids[address])
+
+    def redis_bytes(self) -> int:
+        return int(self.redis_info("used_memory"))
 
     def redis(self, *command: str) -> str:
         return subprocess.run(
@@ -75,7 +77,9 @@ class Side:
         return next(line.partition(":")[2] for line in lines if line.startswith(name + ":"))
 
     def slow_commands_us(self) -> list[int]:
-        return [entry[2] for entry in json.loads(self.redis("--json", "SLOWLOG", "GET", "-1"))]
+        """Emptying the log can itself be slow, and is the benchmark's doing."""
+        entries = json.loads(self.redis("--json", "SLOWLOG", "GET", "-1"))
+        return [entry[2] for entry in entries if entry[3][0] != "SLOWLOG"]
 
     def command_line(self, *arguments: str) -> str:
         addresses = {"ranking": self.ranking, "scheduler": self.scheduler, "feed": self.feed}
@@ -94,6 +98,11 @@ class Side:
         self.stack.enter_context(process)
         self.stack.callback(process.kill)
         return process
+
+
+def process_peak_memory(pid: int) -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
 
 def process_cpu_seconds(pid: int) -> float:

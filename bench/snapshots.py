@@ -65,6 +65,7 @@ def time_stall(
         slowest.append(max(side.slow_commands_us(), default=SLOWLOG_US) / 1e3)
     ratio = median(b / q for b, q in zip(busy, quiet))
     note = f"{median(busy):.2f} ms against {median(quiet):.2f}"
+    note += f"; the worst round {max(b / q for b, q in zip(busy, quiet)):.1f}×" * (len(busy) > 1)
     bench.report.add_bound(f"Read p99 while {name}, against quiet", ratio, "×", 3, note)
     bench.report.add_bound(f"Slowest Redis command while {name}", max(slowest), " ms", 10)
 
@@ -93,15 +94,22 @@ def time_stalls(bench: Bench, side: Side, members: int) -> None:
         time.sleep(min(bench.scale, 1))
 
     def near_a_fold() -> None:
+        """The writes that set it off are made beforehand, and wait for the next refresh."""
         boards.write_until(bench, side, members, 96)
+        run(
+            side,
+            Load("batch", "ranking", members, max(members // 20_000, 3), 100),
+            bench.next_seed(),
+        )
 
     def fold() -> None:
-        while boards.fold_percent(side) in range(96, 100):
-            with steadily(side, Load("submit", "ranking", members, 0), 5000, bench.next_seed()):
-                time.sleep(0.5)
+        side.command_line("snapshot", "build", "board")
         boards.await_fold(side)
         time.sleep(min(bench.scale, 1))
+        if bench.scale >= 1 and boards.fold_percent(side) >= 96:
+            raise RuntimeError("there was no fold")
 
+    side.command_line("board", "update", "board", "--refresh-interval=1d")
     time_board_stall(bench, side, members, "building", lambda: None, build)
     time_board_stall(bench, side, members, "folding", near_a_fold, fold)
 

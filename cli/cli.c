@@ -5,39 +5,15 @@
 
 #include "grpc/health/v1/health.pb-c.h"
 
-struct flag cli_at_flag(struct cli *cli) {
-    return (struct flag){"at", "TIME", NULL,
-                         "An instant in the period, as 2026-03-01T12:00:00Z (default: now)",
-                         .text = &cli->at_text};
-}
+static const ProtobufCServiceDescriptor *const services[PEERS][3] = {
+    [PEER_RANKING] = {&rankfeed__v1__ranking_service__descriptor,
+                      &rankfeed__v1__recent_service__descriptor},
+    [PEER_SCHEDULER] = {&rankfeed__v1__snapshot_service__descriptor},
+    [PEER_FEED] = {&rankfeed__v1__feed_service__descriptor},
+};
 
-static const struct error *parse_at(struct cli *cli) {
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(cli->at_text, NULL);
-    if (!time) {
-        return error_new(cli->arena, REASON_INVALID_ARGUMENT,
-                         "--at must be a time with its offset, such as 2026-03-01T12:00:00+09:00");
-    }
-    cli->at = message_timestamp(cli->arena, g_date_time_to_unix(time) * SECOND_MS +
-                                                g_date_time_get_microsecond(time) / 1000);
-    return NULL;
-}
-
-static const struct error *open_credentials(struct cli *cli) {
-    struct rpc_peer *credentials = &cli->credentials;
-    if (credentials->token && !token_is_well_formed(credentials->token)) {
-        return error_new(cli->arena, REASON_INVALID_ARGUMENT,
-                         "--token must be the token alone, with no role or spaces");
-    }
-    struct keyring *keyring = NULL;
-    const struct error *error = keyring_open(cli->arena, cli->secret_paths, &keyring);
-    credentials->keyring = keyring;
-    credentials->tls |=
-        cli->secret_paths[FILE_CA] || cli->secret_paths[FILE_CERTIFICATE] || credentials->tls_name;
-    return error;
-}
-
-const struct error *cli_parse(struct cli *cli, const struct flag *flags) {
-    const struct flag common[] = {
+const struct flag *cli_flags(struct cli *cli) {
+    struct flag flags[] = {
         {"ranking", "ADDRESS", RANKING_ADDRESS, "The ranking service",
          .text = &cli->addresses[PEER_RANKING]},
         {"scheduler", "ADDRESS", SCHEDULER_ADDRESS, "The scheduler service",
@@ -58,56 +34,103 @@ const struct error *cli_parse(struct cli *cli, const struct flag *flags) {
         {"tls-key", "FILE", NULL, "Its key", .text = &cli->secret_paths[FILE_KEY]},
         {0},
     };
-    const struct error *error =
-        flags_parse(cli->arena, cli->argv, &cli->usage,
-                    (const struct flag *[]){flags, common, NULL}, &cli->operands);
-    error = error || !cli->at_text ? error : parse_at(cli);
-    error = error ? error : open_credentials(cli);
-    cli->misused = error != NULL;
+    for (struct flag *flag = flags; flag->name; flag++) {
+        flag->hidden = true;
+    }
+    return memcpy(arena_alloc(cli->arena, sizeof flags), flags, sizeof flags);
+}
+
+const struct error *cli_open(struct cli *cli) {
+    struct rpc_peer *credentials = &cli->credentials;
+    if (credentials->token && !token_is_well_formed(credentials->token)) {
+        return error_new(cli->arena, REASON_INVALID_ARGUMENT,
+                         "--token must be the token alone, with no role or spaces");
+    }
+    struct keyring *keyring = NULL;
+    const struct error *error = keyring_open(cli->arena, cli->secret_paths, &keyring);
+    credentials->keyring = keyring;
+    credentials->tls |=
+        cli->secret_paths[FILE_CA] || cli->secret_paths[FILE_CERTIFICATE] || credentials->tls_name;
     return error;
 }
 
 static struct rpc_client *connect_to(const struct cli *cli, struct arena *arena,
                                      const char *address,
-                                     const ProtobufCServiceDescriptor *service) {
+                                     const ProtobufCServiceDescriptor *const *served) {
     struct rpc_peer peer = cli->credentials;
     peer.address = address;
-    return rpc_client_new(arena, peer, (const ProtobufCServiceDescriptor *[]){service, NULL});
+    return rpc_client_new(arena, peer, served);
+}
+
+static bool serves(enum peer peer, const ProtobufCMessage *request) {
+    for (const ProtobufCServiceDescriptor *const *service = services[peer]; *service; service++) {
+        for (unsigned i = 0; i < (*service)->n_methods; i++) {
+            if ((*service)->methods[i].input == request->descriptor) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static struct rpc_client *client_for(struct cli *cli, const ProtobufCMessage *request) {
+    enum peer peer = serves(PEER_RANKING, request) ? PEER_RANKING
+                     : serves(PEER_FEED, request)  ? PEER_FEED
+                                                   : PEER_SCHEDULER;
+    if (!cli->clients[peer]) {
+        cli->clients[peer] = connect_to(cli, cli->arena, cli->addresses[peer], services[peer]);
+    }
+    return cli->clients[peer];
+}
+
+const struct error *cli_call(struct cli *cli, struct arena *arena, const ProtobufCMessage *request,
+                             void *response) {
+    return rpc_invoke(client_for(cli, request), arena, request, cli->timeout_ms, response);
+}
+
+const struct error *cli_listen(struct cli *cli, struct arena *arena,
+                               const ProtobufCMessage *request, rpc_listener *listener,
+                               void *context) {
+    return rpc_listen(client_for(cli, request), arena, request, listener, context);
+}
+
+void *field_named(const ProtobufCMessage *message, const char *name) {
+    return G_STRUCT_MEMBER_P(
+        message,
+        protobuf_c_message_descriptor_get_field_by_name(message->descriptor, name)->offset);
+}
+
+const struct error *cli_list(struct cli *cli, struct arena *arena, ProtobufCMessage *request,
+                             page_taker *take, void *context) {
+    const char **token = field_named(request, "page_token");
+    const int32_t *page_size = field_named(request, "page_size");
+    g_autofree char *next = NULL;
+    const struct error *error = NULL;
+    do {
+        struct arena *scratch = arena_new();
+        const ProtobufCMessage *page = NULL;
+        error = cli_call(cli, scratch, request, &page);
+        error = error_copy(arena, error ? error : take(context, scratch, page));
+        g_free(next);
+        *token = next = g_strdup(error ? "" : *(char **)field_named(page, "next_page_token"));
+        arena_free(scratch);
+    } while (*next && *page_size > 0);
+    *token = "";
+    return error;
 }
 
 /* With a new client each time: one that has failed waits before it tries again. */
 const struct error *cli_check_health(struct cli *cli, struct arena *arena, const char *address,
                                      int64_t timeout_ms) {
+    static const ProtobufCServiceDescriptor *const health[] = {
+        &grpc__health__v1__health__descriptor, NULL};
     Grpc__Health__V1__HealthCheckRequest request = GRPC__HEALTH__V1__HEALTH_CHECK_REQUEST__INIT;
     const Grpc__Health__V1__HealthCheckResponse *response = NULL;
-    const struct error *error =
-        rpc_invoke(connect_to(cli, arena, address, &grpc__health__v1__health__descriptor), arena,
-                   &request.base, timeout_ms, &response);
+    const struct error *error = rpc_invoke(connect_to(cli, arena, address, health), arena,
+                                           &request.base, timeout_ms, &response);
     return error || response->status ==
                         GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__SERVING
                ? error
                : error_new(arena, REASON_STORAGE_UNAVAILABLE,
                            "%s is not ready: it has no Redis, or is stopping", address);
-}
-
-const struct error *cli_call(struct cli *cli, struct arena *arena, enum peer peer,
-                             const ProtobufCMessage *request, void *response) {
-    static const ProtobufCServiceDescriptor *const services[PEERS] = {
-        [PEER_RANKING] = &rankfeed__v1__ranking_service__descriptor,
-        [PEER_SCHEDULER] = &rankfeed__v1__snapshot_service__descriptor,
-        [PEER_FEED] = &rankfeed__v1__feed_service__descriptor,
-    };
-    if (!cli->clients[peer]) {
-        cli->clients[peer] = connect_to(cli, cli->arena, cli->addresses[peer], services[peer]);
-    }
-    return rpc_invoke(cli->clients[peer], arena, request, cli->timeout_ms, response);
-}
-
-const struct error *cli_get_decimals(struct cli *cli, const char *board_id, int *decimals) {
-    Rankfeed__V1__GetBoardRequest request = RANKFEED__V1__GET_BOARD_REQUEST__INIT;
-    request.board_id = message_string(board_id);
-    const Rankfeed__V1__GetBoardResponse *response = NULL;
-    const struct error *error = cli_call(cli, cli->arena, PEER_RANKING, &request.base, &response);
-    *decimals = error ? 0 : response->board->decimals;
-    return error;
 }

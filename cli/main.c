@@ -1,106 +1,111 @@
 #include "base/log.h"
-#include "cli/commands.h"
+#include "cli/help/help.h"
+#include "cli/run.h"
+#include "cli/text/printable.h"
 #include "loop/loop.h"
 #include "rpc/rpc.h"
 
-#include <glib.h>
+#include <errno.h>
 #include <locale.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { EXIT_USAGE = 2 };
-
-static const struct command {
-    const char *name;
-    struct usage usage;
-    const struct error *(*run)(struct cli *cli);
-} commands[] = {
-    {"up", {"", 0, "Run a private Redis and the three services until Ctrl-C"}, command_up},
-    {"demo", {"", 0, "Show the product on generated data, and leave nothing behind"}, command_demo},
-    {"health", {"ADDRESS", 1, "Succeed if the server there is ready"}, command_health},
-    {"board create", {"BOARD", 1, "Create a leaderboard"}, command_board_create},
-    {"import scores",
-     {"BOARD FILE", 2, "Submit the scores in a CSV file (- is standard input)"},
-     command_import_scores},
-    {"import follows",
-     {"FILE", 1, "Add the follows in a CSV file (- is standard input)"},
-     command_import_follows},
-    {"submit", {"BOARD MEMBER SCORE", 3, "Submit one score"}, command_submit},
-    {"top", {"BOARD", 1, "Show the top of a board"}, command_top},
-    {"around", {"BOARD MEMBER", 2, "Show the rows around a member"}, command_around},
-    {"snapshot build", {"BOARD", 1, "Refresh a board's snapshot now"}, command_snapshot_build},
-    {"snapshot list", {"", 0, "Show the state of every board's snapshot"}, command_snapshot_list},
-    {"post", {"AUTHOR TEXT", 2, "Publish a post"}, command_post},
-    {"feed", {"USER", 1, "Show a user's feed"}, command_feed},
-};
-
-static void print_help(FILE *out) {
-    fputs("Usage: rankfeed COMMAND [OPTION...]\n\nCommands:\n", out);
-    for (const struct command *command = commands; command < commands + G_N_ELEMENTS(commands);
-         command++) {
-        g_autofree char *form = g_strconcat(command->name, " ", command->usage.operands, NULL);
-        fprintf(out, "  %-26s %s\n", form, command->usage.summary);
+static enum exit_status status_of(const struct invocation *invocation, const struct error *error) {
+    if (!error || invocation->misused) {
+        return error ? STATUS_MISUSED : STATUS_DONE;
     }
-    fputs("\nrankfeed COMMAND --help lists a command's options.\n", out);
+    switch (error->code) {
+    case CODE_NOT_FOUND:
+        return STATUS_NOT_FOUND;
+    case CODE_UNAUTHENTICATED:
+    case CODE_PERMISSION_DENIED:
+        return STATUS_NOT_ALLOWED;
+    case CODE_UNAVAILABLE:
+        return STATUS_UNAVAILABLE;
+    case CODE_UNKNOWN:
+    case CODE_DEADLINE_EXCEEDED:
+        return STATUS_UNKNOWN;
+    default:
+        return code_is_refusal(error->code) ? STATUS_REFUSED : STATUS_FAILED;
+    }
 }
 
-/* Leaves `argv` at the last word of the command's name. */
-static const struct command *find_command(char ***argv) {
-    char **words = *argv + 1;
-    g_autofree char *two_words = g_strjoin(" ", words[0], words[1], NULL);
-    for (const struct command *command = commands; command < commands + G_N_ELEMENTS(commands);
-         command++) {
-        bool is_long = strchr(command->name, ' ');
-        if (strcmp(command->name, is_long ? two_words : words[0]) == 0) {
-            *argv = words + is_long;
-            return command;
-        }
+static void report(struct arena *arena, const struct error *error) {
+    fflush(stdout);
+    fprintf(stderr, "%s: ", g_get_prgname());
+    g_auto(GStrv) lines = g_strsplit(error->message, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        fprintf(stderr, "%s\n", printable(arena, bytes_of(*line)));
     }
-    return NULL;
+    if (error->reason == REASON_PEER_UNAVAILABLE && error->code == CODE_UNAVAILABLE) {
+        fputs("Is Rankfeed running there? `rankfeed up` starts it, and `rankfeed status` checks.\n",
+              stderr);
+    }
 }
 
-struct invocation {
-    const struct command *command;
-    char **argv;
-};
-
-static int run(void *context) {
-    const struct invocation *invocation = context;
-    struct cli cli = {
-        .arena = arena_new(), .argv = invocation->argv, .usage = invocation->command->usage};
-    rpc_init(cli.arena);
-    const struct error *error = invocation->command->run(&cli);
+/* `argv` is at the last word of the command's name. */
+static int run(struct cli *cli, const struct command *command, char **argv) {
+    g_set_prgname(arena_printf(cli->arena, "rankfeed %s", command->name));
+    struct invocation *invocation = invocation_new(cli, cli->arena, command);
+    const struct error *error = invocation_parse(invocation, argv, cli_flags(cli));
+    error = error ? error : cli_open(cli);
+    invocation->misused = error != NULL;
+    error = error ? error : run_command(invocation);
+    /* A reader that has had enough, such as `head`, is no failure. */
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
+        error = error_new(cli->arena, REASON_INTERNAL, "cannot write: %s", g_strerror(errno));
+    }
     if (error) {
-        fflush(stdout);
-        fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
+        report(cli->arena, error);
     }
-    if (error && error->reason == REASON_PEER_UNAVAILABLE) {
-        fputs("Is Rankfeed running there? `rankfeed up` starts it.\n", stderr);
+    return status_of(invocation, error);
+}
+
+static bool asks_for_help(const char *word) {
+    return g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word);
+}
+
+static int dispatch(struct cli *cli, char **words) {
+    struct arena *arena = cli->arena;
+    if (!words[0] || (asks_for_help(words[0]) && !words[1])) {
+        help_print_all(cli, words[0] ? stdout : stderr);
+        return words[0] ? STATUS_DONE : STATUS_MISUSED;
     }
-    int status = !error ? EXIT_SUCCESS : cli.misused ? EXIT_USAGE : EXIT_FAILURE;
+    if (strcmp(words[0], "--version") == 0) {
+        puts("rankfeed " RANKFEED_VERSION);
+        return STATUS_DONE;
+    }
+    if (asks_for_help(words[0])) {
+        size_t count = g_strv_length(words);
+        memmove(words, words + 1, (count - 1) * sizeof *words);
+        words[count - 1] = "--help";
+    }
+    const struct command *command = command_named(arena, words[0]);
+    if (!command && words[1]) {
+        command = command_named(arena, arena_printf(arena, "%s %s", words[0], words[1]));
+    }
+    if (command) {
+        return run(cli, command, words + (strcmp(command->name, words[0]) != 0));
+    }
+    bool asked = words[1] && asks_for_help(words[1]);
+    if (help_print_noun(arena, words[0], asked ? stdout : stderr)) {
+        return asked ? STATUS_DONE : STATUS_MISUSED;
+    }
+    fprintf(stderr, "rankfeed: \"%s\" is no command%s. `rankfeed help` lists them.\n",
+            printable(arena, bytes_of(words[0])),
+            words[0][0] == '-' ? ", and options go after one" : "");
+    return STATUS_MISUSED;
+}
+
+static int run_in_loop(void *words) {
+    struct cli cli = {.arena = arena_new()};
+    rpc_init(cli.arena);
+    int status = dispatch(&cli, words);
     arena_free(cli.arena);
     return status;
 }
 
-int main(int argc, char **argv) {
+int main(int argc G_GNUC_UNUSED, char **argv) {
     setlocale(LC_CTYPE, "");
     log_set_level(LOG_ERROR);
-    if (argc < 2 || g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
-        print_help(argc < 2 ? stderr : stdout);
-        return argc < 2 ? EXIT_USAGE : EXIT_SUCCESS;
-    }
-    if (strcmp(argv[1], "--version") == 0) {
-        puts("rankfeed " RANKFEED_VERSION);
-        return EXIT_SUCCESS;
-    }
-    const struct command *command = find_command(&argv);
-    if (!command) {
-        fprintf(stderr, "rankfeed: \"%s\" is not a whole command\n\n", argv[1]);
-        print_help(stderr);
-        return EXIT_USAGE;
-    }
-    char name[64];
-    snprintf(name, sizeof name, "rankfeed %s", command->name);
-    g_set_prgname(name);
-    return loop_run(run, &(struct invocation){command, argv});
+    return loop_run(run_in_loop, argv + 1);
 }

@@ -6,7 +6,15 @@ install(DIRECTORY proto/rankfeed/v1 DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ran
 install(DIRECTORY docs deploy TYPE DOC PATTERN secrets EXCLUDE
   PATTERN "make-secrets" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
                                      WORLD_READ WORLD_EXECUTE)
+install(DIRECTORY examples TYPE DOC PATTERN node_modules EXCLUDE)
 install(FILES README.md TYPE DOC)
+
+add_custom_command(TARGET rankfeed POST_BUILD COMMAND rankfeed manual > "${GENERATED}/rankfeed.1")
+install(FILES "${GENERATED}/rankfeed.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+set(SHARE "${CMAKE_INSTALL_DATADIR}")
+install(FILES cli/help/completion.bash DESTINATION "${SHARE}/bash-completion/completions" RENAME rankfeed)
+install(FILES cli/help/completion.zsh DESTINATION "${SHARE}/zsh/vendor-completions" RENAME _rankfeed)
+install(FILES cli/help/completion.fish DESTINATION "${SHARE}/fish/vendor_completions.d" RENAME rankfeed.fish)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 set(CPACK_GENERATOR DEB)

@@ -137,9 +137,10 @@ static const struct error *prepare(struct run *run, char **argv) {
         {0},
     };
     char **operands = NULL;
-    const struct error *error = flags_parse(
-        run->arena, argv, &(struct usage){"WORKLOAD ADDRESS", 2, "The benchmark's client."},
-        (const struct flag *[]){flags, NULL}, &operands);
+    const struct error *error =
+        flags_parse(run->arena, argv,
+                    &(struct usage){"WORKLOAD ADDRESS", 2, .summary = "The benchmark's client."},
+                    (const struct flag *[]){flags, NULL}, &operands);
     if (error) {
         return error;
     }

@@ -124,6 +124,13 @@ static const struct error *submit(struct load *load, struct arena *arena) {
     return error ? error : expect_ranked(load, arena, request, reply->entry);
 }
 
+static const struct error *submit_once(struct load *load, struct arena *arena) {
+    Rankfeed__V1__SubmitScoreRequest *request =
+        random_submission(load, arena, random_id(load, arena, "player:"));
+    request->request_id = numbered(arena, "request:", load->calls_begun);
+    return rpc_invoke(load->client, arena, &request->base, TIMEOUT_MS, &(void *){NULL});
+}
+
 static const struct error *submit_batch(struct load *load, struct arena *arena) {
     Rankfeed__V1__SubmitScoreRequest *submissions[BATCH_SIZE];
     for (size_t i = 0; i < BATCH_SIZE; i++) {
@@ -194,6 +201,7 @@ const struct workload workloads[] = {
     {"top", list_top},
     {"ranks", get_ranks},
     {"submit", submit},
+    {"submit-once", submit_once},
     {"batch", submit_batch},
     {"build", build},
     {"visible", await_visible},

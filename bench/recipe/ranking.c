@@ -33,6 +33,10 @@ static const struct error *get_board(struct rpc_call *call) {
     return NULL;
 }
 
+static const struct error *list_periods(struct rpc_call *call G_GNUC_UNUSED) {
+    return NULL;
+}
+
 struct submission {
     struct redis_command *write;
     struct redis_command *rank;
@@ -170,6 +174,7 @@ static const struct error *build_snapshot(struct rpc_call *call) {
 void recipe_add_ranking(const struct service *service) {
     static const struct rpc_method ranking[] = {
         {"GetBoard", get_board, .access = ACCESS_READ},
+        {"ListPeriods", list_periods, .access = ACCESS_READ},
         {"SubmitScore", submit_score, .access = ACCESS_WRITE},
         {"BatchSubmitScores", batch_submit_scores, .access = ACCESS_WRITE},
         {"GetAround", get_around, .access = ACCESS_READ},

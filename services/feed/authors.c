@@ -16,8 +16,8 @@ static struct redis_command *propose(struct redis *redis, struct arena *arena, s
     return redis_eval(redis, arena, &enrol_lua,
                       BYTES_LIST(user_key(arena, KEY_USER, id),
                                  author_key(arena, KEY_AUTHOR, number),
-                                 user_key(arena, KEY_INBOX, id)),
-                      BYTES_LIST(bytes_of_number(arena, number, AUTHOR_SIZE)));
+                                 user_key(arena, KEY_INBOX, id), roll_key(arena, roll_part_of(id))),
+                      BYTES_LIST(bytes_of_number(arena, number, AUTHOR_SIZE), id));
 }
 
 static bool repeats_last(const struct author *authors, size_t index) {

@@ -25,3 +25,8 @@ struct bytes user_key(struct arena *arena, struct bytes kind, struct bytes user_
 struct bytes author_key(struct arena *arena, struct bytes kind, uint64_t author) {
     return shard_key(arena, shard_of_author(author), kind, bytes_decimal(arena, author));
 }
+
+struct bytes roll_key(struct arena *arena, size_t part) {
+    return shard_key(arena, part >> (ROLL_PART_BITS - 8), BYTES("authors:"),
+                     bytes_decimal(arena, part));
+}

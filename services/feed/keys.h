@@ -2,6 +2,7 @@
  * that user's keys are in it: those named by id, and those named by author number N.
  *
  *     user:ID        string: N
+ *     authors:PART   sorted set: the ids that have an N, split by the hash's next bits
  *     inbox:ID       list: see inbox/inbox.h. A cache, which expires
  *     author:N       hash: "clock" (the last stamp given out), and see graph/seats.h
  *     posts:N        hash: stamp -> edit time:6  author's id  NUL  body
@@ -17,6 +18,7 @@
 
 enum {
     FEED_SHARDS = 256,
+    ROLL_PART_BITS = 12, /* With the shard's 8. */
     NEWEST_STAMPS = 32,
     AUTHOR_SIZE = 6, /* An author number. Its first byte is the shard. */
 };
@@ -38,6 +40,13 @@ struct bytes shard_tag(struct arena *arena, size_t shard);
 struct bytes shard_key(struct arena *arena, size_t shard, struct bytes kind, struct bytes name);
 struct bytes user_key(struct arena *arena, struct bytes kind, struct bytes user_id);
 struct bytes author_key(struct arena *arena, struct bytes kind, uint64_t author);
+
+/* A part of the roll of all authors. */
+struct bytes roll_key(struct arena *arena, size_t part);
+
+static inline size_t roll_part_of(struct bytes user_id) {
+    return user_hash(user_id) >> (8 * AUTHOR_SIZE - ROLL_PART_BITS);
+}
 
 #define KEY_USER BYTES("user:")
 #define KEY_INBOX BYTES("inbox:")

@@ -22,6 +22,7 @@ static const struct rpc_method feed_methods[] = {
     {"ListFollowing", list_following, .access = ACCESS_READ},
     {"ListMuted", list_muted, .access = ACCESS_READ},
     {"ListBlocked", list_blocked, .access = ACCESS_READ},
+    {"ListAuthors", list_authors, .access = ACCESS_READ},
     {"Publish", publish, .access = ACCESS_WRITE},
     {"BatchPublish", batch_publish, .access = ACCESS_WRITE},
     {"GetPosts", get_posts, .access = ACCESS_READ},

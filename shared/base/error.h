@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
+
 /* gRPC's status codes, in their order. */
 #define ERROR_CODES(X)                                                                             \
     X(OK)                                                                                          \
@@ -95,6 +97,12 @@ const struct error *error_after_writing(struct arena *arena, const struct error 
 
 /* For a call that has written nothing that its caller could see, whatever became of a command. */
 const struct error *error_before_writing(struct arena *arena, const struct error *error);
+
+/* Whether the same request would only fail again. */
+static inline bool code_is_refusal(enum code code) {
+    return code == CODE_INVALID_ARGUMENT || code == CODE_NOT_FOUND || code == CODE_ALREADY_EXISTS ||
+           code == CODE_FAILED_PRECONDITION || code == CODE_OUT_OF_RANGE;
+}
 
 const char *error_code_name(enum code code);
 const char *error_reason_name(enum reason reason);

@@ -13,7 +13,7 @@ static const struct {
 
 static const char *const switch_values[] = {"false", "true", "0", "1", NULL};
 
-static const char *format_duration(struct arena *arena, int64_t ms) {
+const char *flags_format_duration(struct arena *arena, int64_t ms) {
     size_t unit = 0;
     while (ms % units[unit].ms != 0 || (ms == 0 && units[unit].ms > SECOND_MS)) {
         unit++;
@@ -45,6 +45,9 @@ static int find_choice(const char *const *choices, const char *text) {
 static const char *assign(struct arena *arena, const struct flag *flag, const char *text) {
     if (flag->text) {
         *flag->text = arena_printf(arena, "%s", text);
+    } else if (flag->texts) {
+        *flag->texts = ARENA_NEW(arena, char *, 2);
+        **flag->texts = arena_printf(arena, "%s", text);
     } else if (flag->number) {
         if (!g_ascii_string_to_signed(text, 10, flag->min, flag->max, flag->number, NULL)) {
             return arena_printf(arena, "a whole number from %" PRId64 " to %" PRId64, flag->min,
@@ -54,8 +57,8 @@ static const char *assign(struct arena *arena, const struct flag *flag, const ch
         if (!parse_duration(text, flag->duration_ms) || *flag->duration_ms < flag->min ||
             *flag->duration_ms > flag->max) {
             return arena_printf(arena, "a duration from %s to %s, such as 10s",
-                                format_duration(arena, flag->min),
-                                format_duration(arena, flag->max));
+                                flags_format_duration(arena, flag->min),
+                                flags_format_duration(arena, flag->max));
         }
     } else if (flag->choice) {
         *flag->choice = find_choice(flag->choices, text);
@@ -71,45 +74,57 @@ static const char *assign(struct arena *arena, const struct flag *flag, const ch
     return NULL;
 }
 
+static const struct error *assign_from(struct arena *arena, const struct flag *flag,
+                                       const char *source, const char *text) {
+    const char *wanted = assign(arena, flag, text);
+    return wanted ? error_new(arena, REASON_INVALID_ARGUMENT, "%s is \"%s\", but must be %s",
+                              source, text, wanted)
+                  : NULL;
+}
+
+const struct error *flag_assign(struct arena *arena, const struct flag *flag, const char *text) {
+    return assign_from(arena, flag, arena_printf(arena, "--%s", flag->name), text);
+}
+
 /* A flag, and what the command line gave for it. */
 struct option {
     const struct flag *flag;
-    char *text;
+    char **texts;
     gboolean on;
 };
 
 static const struct error *resolve(struct arena *arena, const struct option *option) {
     const struct flag *flag = option->flag;
-    const char *source = arena_printf(arena, "--%s", flag->name);
-    const char *text = option->on ? "true" : option->text;
-    if (!text) {
-        g_autofree char *name = g_ascii_strup(flag->name, -1);
-        source = arena_printf(arena, "RANKFEED_%s", g_strdelimit(name, "-", '_'));
-        text = g_getenv(source);
-        text = text && *text ? text : flag->fallback;
+    if (option->texts && flag->texts) {
+        *flag->texts = option->texts;
+        return NULL;
     }
-    const char *wanted = text ? assign(arena, flag, text) : NULL;
-    if (wanted) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "%s is \"%s\", but must be %s", source,
-                         text, wanted);
+    if (option->on || option->texts) {
+        return flag_assign(arena, flag,
+                           option->on ? "true" : option->texts[g_strv_length(option->texts) - 1]);
     }
-    return NULL;
+    g_autofree char *name = g_ascii_strup(flag->name, -1);
+    const char *variable = arena_printf(arena, "RANKFEED_%s", g_strdelimit(name, "-", '_'));
+    const char *text = g_getenv(variable);
+    text = text && *text ? text : flag->fallback;
+    return text ? assign_from(arena, flag, variable, text) : NULL;
 }
 
-static void free_option_text(void *option) {
-    g_free(((struct option *)option)->text);
+static void free_option_texts(void *option) {
+    g_strfreev(((struct option *)option)->texts);
 }
 
 static struct option *declare(struct arena *arena, GOptionContext *parser,
                               const struct flag *flag) {
     struct option *option = ARENA_NEW(arena, struct option, 1);
     option->flag = flag;
-    arena_defer(arena, free_option_text, option);
+    arena_defer(arena, free_option_texts, option);
     const GOptionEntry entries[2] = {{
         .long_name = flag->name,
+        .flags = flag->hidden ? G_OPTION_FLAG_HIDDEN : 0,
         /* A file name is the one kind of value that GLib passes on whatever the locale. */
-        .arg = flag->on ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME,
-        .arg_data = flag->on ? (void *)&option->on : (void *)&option->text,
+        .arg = flag->on ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
+        .arg_data = flag->on ? (void *)&option->on : (void *)&option->texts,
         .description = flag->fallback && *flag->fallback
                            ? arena_printf(arena, "%s (default: %s)", flag->help, flag->fallback)
                            : flag->help,
@@ -119,41 +134,54 @@ static struct option *declare(struct arena *arena, GOptionContext *parser,
     return option;
 }
 
-static void free_operands(void *operands) {
-    g_strfreev(operands);
+/* GLib would take a negative number for an option, so it leaves us all that it does not know. */
+static const struct error *take_operands(struct arena *arena, char **rest,
+                                         const struct usage *usage, char ***operands) {
+    *operands = ARENA_NEW(arena, char *, g_strv_length(rest) + 1);
+    size_t count = 0;
+    for (bool options_ended = false; *rest; rest++) {
+        const char *word = *rest;
+        if (!options_ended && strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else if (options_ended || word[0] != '-' || !word[1] || g_ascii_isdigit(word[1])) {
+            (*operands)[count++] = arena_printf(arena, "%s", word);
+        } else {
+            return error_new(arena, REASON_INVALID_ARGUMENT,
+                             "%.*s is no option; see --help. Put -- before an operand that begins "
+                             "with a dash",
+                             (int)strcspn(word, "="), word);
+        }
+    }
+    if (count < usage->operand_count || count - usage->operand_count > usage->optional_operands) {
+        return error_new(arena, REASON_INVALID_ARGUMENT, "expected %s; see --help",
+                         usage->operands && *usage->operands ? usage->operands : "only options");
+    }
+    return NULL;
 }
 
 const struct error *flags_parse(struct arena *arena, char **argv, const struct usage *usage,
                                 const struct flag *const *tables, char ***operands) {
     g_autoptr(GOptionContext) parser = g_option_context_new(usage->operands);
+    g_option_context_set_ignore_unknown_options(parser, TRUE);
     g_option_context_set_summary(parser, usage->summary);
     g_option_context_set_description(
-        parser, "Each option can also be set by a variable: --some-name is RANKFEED_SOME_NAME.");
+        parser,
+        arena_printf(
+            arena,
+            "%sEach option can also be set by a variable: --some-name is RANKFEED_SOME_NAME.",
+            usage->epilogue ? usage->epilogue : ""));
     g_autoptr(GPtrArray) options = g_ptr_array_new();
     for (const struct flag *const *table = tables; *table; table++) {
         for (const struct flag *flag = *table; flag->name; flag++) {
             g_ptr_array_add(options, declare(arena, parser, flag));
         }
     }
-    char **rest = NULL;
-    const GOptionEntry remaining[2] = {
-        {.long_name = G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &rest}};
-    g_option_context_add_main_entries(parser, remaining, NULL);
-
     g_auto(GStrv) arguments = g_strdupv(argv);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse_strv(parser, &arguments, &failure)) {
-        return error_new(arena, REASON_INVALID_ARGUMENT,
-                         "%s; see --help. Put -- before an operand that begins with a dash",
-                         failure->message);
+        return error_new(arena, REASON_INVALID_ARGUMENT, "%s; see --help", failure->message);
     }
-    arena_defer(arena, free_operands, rest);
-    *operands = rest;
-    if ((rest ? g_strv_length(rest) : 0) != usage->operand_count) {
-        return error_new(arena, REASON_INVALID_ARGUMENT, "expected %s; see --help",
-                         usage->operand_count ? usage->operands : "only options");
-    }
-    const struct error *error = NULL;
+    const struct error *error = take_operands(arena, arguments + 1, usage, operands);
     for (unsigned i = 0; !error && i < options->len; i++) {
         error = resolve(arena, options->pdata[i]);
     }

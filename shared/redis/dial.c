@@ -55,11 +55,15 @@ static void converse(void *context) {
     const struct target *target = ((struct dialing *)context)->target;
     struct talk *talk = &((struct dialing *)context)->talk;
     talk_open(talk, target, target->login, LONGEST_WAIT_MS);
-    check_settings(talk, target);
+    if (!target->options.foreign) {
+        check_settings(talk, target);
+    }
     if (target->database) {
         talk_ask(talk, "SELECT %s", target->database);
     }
-    check_format(talk, target->key_prefix.data);
+    if (!target->options.foreign) {
+        check_format(talk, target->key_prefix.data);
+    }
 }
 
 const struct error *dial(struct arena *arena, const struct target *target, const char *address,

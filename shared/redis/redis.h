@@ -31,6 +31,7 @@ struct redis_options {
     const char *tls_cert;
     const char *tls_key;
     const char *tls_name;
+    bool foreign; /* It holds others' data, to be read: no setting or format is asked of it. */
 };
 
 /* Made from a .lua file by the build. */

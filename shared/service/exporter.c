@@ -1,17 +1,10 @@
 #include "service/exporter.h"
 
-#include "loop/loop.h"
+#include "service/http.h"
 
 #include <event2/buffer.h>
-#include <event2/http.h>
-#include <netinet/in.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-enum {
-    MOST_HEADER_BYTES = 8192,
-    IDLE_SECONDS = 10,
-};
 
 static double seconds_of(struct timeval time) {
     return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
@@ -39,29 +32,14 @@ static void serve(struct evhttp_request *request, void *scope) {
     evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
 
-static void stop(void *http) {
-    evhttp_free(http);
-}
-
 const struct error *exporter_start(struct arena *arena, struct address *address,
                                    enum metric_scope scope) {
-    struct evhttp *http = evhttp_new(loop_events());
-    arena_defer(arena, stop, http);
-    evhttp_set_allowed_methods(http, EVHTTP_REQ_GET);
-    evhttp_set_max_headers_size(http, MOST_HEADER_BYTES);
-    evhttp_set_max_body_size(http, 0);
-    evhttp_set_timeout(http, IDLE_SECONDS);
-    evhttp_set_cb(http, "/metrics", serve, GUINT_TO_POINTER(scope));
-    struct evhttp_bound_socket *bound =
-        evhttp_bind_socket_with_handle(http, address->host, (uint16_t)address->port);
-    /* The port is at the same place in the addresses of both families. */
-    struct sockaddr_in6 name = {0};
-    if (!bound || getsockname(evhttp_bound_socket_get_fd(bound), (struct sockaddr *)&name,
-                              &(socklen_t){sizeof name}) != 0) {
+    struct evhttp *http = http_listen(arena, address);
+    if (!http) {
         return error_new(arena, REASON_INVALID_ARGUMENT,
                          "cannot listen at --metrics-listen: is the port in use?");
     }
-    address->port = ntohs(name.sin6_port);
+    evhttp_set_cb(http, "/metrics", serve, GUINT_TO_POINTER(scope));
     metric_bind(arena, METRIC_PROCESS_CPU, cpu_seconds, NULL);
     metric_bind(arena, METRIC_PROCESS_MEMORY, resident_bytes, NULL);
     return NULL;

@@ -7,6 +7,7 @@ from cluster import Cluster
 from harness import BUILD, Lab
 from product import Board, unique
 from proxy import Proxy
+from terminal import Terminal
 
 ON_CLUSTER = bool(os.environ.get("TEST_CLUSTER"))
 
@@ -102,3 +103,24 @@ def feed(stack):
 def users():
     """A reader and two authors, new to this test."""
     return unique("reader"), unique("a"), unique("b")
+
+
+@pytest.fixture
+def run(stack):
+    return Terminal(stack.ranking, stack.scheduler, stack.feed)
+
+
+@pytest.fixture
+def own_run(lab, store):
+    """With servers that have no other test's data."""
+    ranking = lab.server("ranking", store)
+    return Terminal(ranking, lab.scheduler(store, ranking), lab.feed(store, ranking=ranking))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(content, name="점수.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return saved

@@ -270,7 +270,7 @@ def command_line(*arguments, stdin=None, **servers):
     variables = {f"RANKFEED_{k.upper()}": server.address for k, server in servers.items()}
     return subprocess.run(
         [BUILD / "bin/rankfeed", *map(str, arguments)],
-        input=stdin,
+        input=stdin or "",
         capture_output=True,
         encoding="utf-8",
         env=environment(**variables),

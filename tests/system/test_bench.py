@@ -16,6 +16,7 @@ def test_the_benchmark_runs_and_both_sides_answer_rightly():
         "Rollup of",
         "EraseMember",
         "idle boards",
+        "Each post",
         "under backlog",
         "idle watchers",
         "Pure push",

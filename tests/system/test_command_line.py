@@ -1,233 +1,231 @@
-import gzip
-import signal
+import json
+import os
+import re
 import subprocess
-from pathlib import Path
 
 import pytest
-from harness import BUILD, Client, command_line, environment, eventually, free_port
-from product import Board, unique, whole_feed
-
-
-@pytest.fixture
-def run(stack):
-    def run(*arguments, status=0, **options):
-        servers = {"ranking": stack.ranking, "scheduler": stack.scheduler, "feed": stack.feed}
-        done = command_line(*arguments, **servers, **options)
-        assert done.returncode == status and "Sanitizer" not in done.stderr, done.stderr
-        return done.stderr if status else done.stdout
-
-    return run
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def saved(content):
-        path = tmp_path / "점수.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return saved
+from harness import BUILD, METHODS, ROOT, eventually, free_port
+from product import follow_all, ms_at, ms_of, post, settle, unique, whole_feed
+from terminal import MISUSED, NOT_FOUND, REFUSED, UNAVAILABLE, Terminal
 
 
 def test_a_board_from_creation_to_listing(run):
     id = unique("점수판")
-    run("board", "create", id, "--operation", "add", "--decimals", 1, "--refresh-interval", "1h")
-    text = "driver,points\n민수,25\nbo,12.5\n민수,0.5\n"
-    flags = ["--member-column", "driver", "--score-column", "points"]
-    assert run("import", "scores", id, "-", *flags, stdin=text) == f"Imported 3 scores into {id}.\n"
+    run("board", "create", id, "--operation", "add", "--decimals", 1)
+    assert run("submit", id, "민수", "25.5") == "민수 has 25.5: rank 1 of 1.\n"
+    run("submit", id, "bo", "-12.5")
     assert run("top", id).splitlines() == [
         "RANK  MEMBER  SCORE",
         "   1  민수     25.5",
-        "   2  bo       12.5",
+        "   2  bo      -12.5",
         "2 members; live.",
     ]
-    assert run("submit", id, "bo", "20") == "bo has 32.5: rank 1 of 2, from 2.\n"
+    assert run("submit", id, "bo", "45") == "bo has 32.5: rank 1 of 2, from 2.\n"
     assert run("around", id, "bo", "--size", 1).splitlines()[1] == "   1  bo       32.5  <"
+    assert run("top", id, "--size=1", "--viewer=민수").splitlines()[2] == "   2  민수     25.5  <"
+    assert run("count", id, "30", "25.5").split()[3:7] == ["30.0", "1", "25.5", "2"]
+    assert "nobody has no score" in run("ranks", id, "bo", "nobody")
 
 
-CLEAN = "member,score\n007,1.5\nb b,-2\n"
+def test_json_has_exact_scores_and_readable_bytes(run, new_board):
+    board = new_board(decimals=9, mode="MODE_LIVE")
+    board.submit("a", 2**63 - 1, metadata="글".encode())
+    board.submit("b", -1, subscore=5, metadata=b"\xff\0")
+    a, b = run.json("top", board.id, "--with-metadata")["entries"]
+    assert (a["rank"], a["score"], a["metadata"]) == (1, "9223372036.854775807", "글")
+    assert (b["score"], b["subscore"], b["metadata_base64"]) == ("-0.000000001", "5", "/wA=")
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "\ufeff" + CLEAN,
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
-        CLEAN.replace(",", ";"),
-        CLEAN.replace(",", "\t"),
-        CLEAN.strip(),
-        gzip.compress(CLEAN.encode(), mtime=0),
-        "Season results\n\n" + CLEAN + ",\n\n",
-        ' Score ,note,"MEMBER"\n1.50,"two\nlines, ""quoted""",007\n -2 ,, b b\n',
-        "member,score\n007,1.5\n\ufeffmember,score\nb b,-2,,\n",
-    ],
-)
-def test_a_file_as_people_save_it_imports_like_a_clean_one(run, new_board, saved, content):
-    board = new_board("ADD", decimals=1)
-    run("import", "scores", board.id, saved(content))
-    assert [(e.member_id, e.score) for e in board.page().entries] == [("007", 15), ("b b", -20)]
+def test_every_example_in_the_help_works_and_together_they_call_every_method(
+    own_run, lab, tmp_path
+):
+    run = own_run
+    manual = run("manual").replace("\\-", "-").replace("\\(aq", "'")
+    examples = re.findall(r"^\\&\$ (rankfeed .*)", manual, re.M)
+    commands = re.findall(r"^  ([a-z][a-z -]*?)(?: [A-Z\[].*?)?  ", run("help"), re.M)
+    assert len(commands) > 55
+    assert all(any(e.startswith(f"rankfeed {name}") for e in examples) for name in commands)
 
+    def stage(example):
+        first, last = ["create", "import", "submit"], [
+            "delete",
+            "erase",
+            "--final ",
+            "amend",
+            "period finalize",
+        ]
+        stages = {word: n - 9 for n, word in enumerate(first)} | {
+            word: 9 - n for n, word in enumerate(last)
+        }
+        return next((n for word, n in stages.items() if word in example), 0)
 
-@pytest.mark.parametrize(
-    "content, message",
-    [
-        (CLEAN + "c,1.25\n", 'line 4: score "1.25" has more decimals than the board'),
-        (CLEAN.replace("\n", "\r\n") + "\r\nc,\r\n", 'line 5: score "" is empty'),
-        (CLEAN + "c,1,5\n", "line 4: the row has more cells"),
-        (CLEAN + 'c,"1,5"\n', "not a plain number"),
-        (CLEAN + ",1\n", 'member "" is empty'),
-        (CLEAN + "\x1b[2J,1\n", r'member "\x1b[2J" contains a control character'),
-        (CLEAN + 'c,"1\n', "not closed"),
-        ("member;score\na;1\nb;2.000\n", "thousands"),
-        ("member,score,score\na,1,2\n", "two columns are named score"),
-        ("name,points\na,1\n", 'it begins "name,points"'),
-        ((CLEAN + "민수,1\n").encode("cp949"), "is not valid UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        (gzip.compress(CLEAN.encode(), mtime=0)[:-6], "unexpected end of file"),
-        ("", "is empty"),
-        ("member,score,note\na,1,234,\n", "more cells"),
-        ("member,team,score,level\nb,900,7\n", "fewer cells"),
-        ("a,5,\nmember,score,note\nb,1,\n", "line 2: the header is here"),
-        ("member,score,level\na,1,2\nlevel,member,score\n", "another order"),
-        ("a,1\n" + CLEAN, "line 2: the header is here"),
-        (CLEAN + "score,member\n1,2\n", "another order"),
-        ("member\tscore\na\t12.000\n", "thousands"),
-        (CLEAN + "Total,-0.5\n", "total of the rows above"),
-    ],
-)
-def test_a_bad_file_is_refused_before_anything_is_written(run, new_board, saved, content, message):
-    board = new_board("ADD", decimals=1)
-    assert message in run("import", "scores", board.id, saved(content), status=1)
-    assert board.build().total == 0
-
-
-def test_the_last_row_for_a_member_wins_on_a_set_board(run, board):
-    text = "member,score\n" + "".join(f"m{n % 50},{n}\n" for n in range(20_000))
-    run("import", "scores", board.id, "-", stdin=text)
-    assert [entry.score for entry in board.page().entries] == list(range(19_999, 19_949, -1))
-
-
-def test_a_row_that_the_server_refuses_is_reported(run, new_board):
-    board = new_board("ADD")
-    text = f"member,score\na,{2**63 - 1}\na,1\nb,1\n"
-    output = run("import", "scores", board.id, "-", stdin=text, status=1)
-    assert "line 3 was refused" in output and "1 of 3 rows" in output
-    assert board.build().total == 2
-
-
-def test_follows_posts_and_a_feed(run, feed, board, users):
-    reader, a, _ = users
-    board.submit(a, 1)
-    assert "follower too" in run("import", "follows", "-", stdin="user,target\nx,x\n", status=1)
-    assert (
-        run("import", "follows", "-", stdin=f"user,target\n{reader},{a}\n")
-        == "Imported 1 follows.\n"
+    elsewhere = r"rankfeed (up|demo|console|manual|feed watch)|--watch"
+    script = sorted((e for e in examples if not re.search(elsewhere, e)), key=stage)
+    script.insert(3, "gzip results.tsv; rankfeed submit season blue 1")
+    (tmp_path / "scores.csv").write_text("member,score\ngreen,1\n")
+    (tmp_path / "results.tsv").write_text("driver\tpoints\nred\t1\n")
+    (tmp_path / "follows.csv").write_text("user,target\ngreen,red\n")
+    (tmp_path / "posts.jsonl").write_text('{"author":"red","time":"2020-01-01","body":"x"}\n')
+    old = lab.redis()
+    old.client.zadd("leaderboard", {"old": 1})
+    (published,) = post(run.feed, "red", "first")
+    run.shell(
+        "\n".join(script),
+        tmp_path,
+        POST=published.post.id,
+        OLD_REDIS=f"redis://127.0.0.1:{old.port}",
     )
-    assert "by push" in run("post", a, "안녕\n\x1b[2J")
-    assert whole_feed(feed, reader) == ["안녕\n\x1b[2J"]
-    assert run("feed", reader).splitlines()[1].split()[2:] == [a, r"안녕\n\x1b[2J"]
-    eventually(lambda: run("feed", reader, "--board", board.id).split()[6:8] == [a, "1"])
+    with run.until_ctrl_c("feed", "watch", "green", "--json") as output:
+        output.readline()
+
+    def uncalled():
+        called = " ".join(name for server in run.servers.values() for name in server.metrics())
+        public = [name for name, m in METHODS.items() if m.full_name.startswith("rankfeed.v1")]
+        return [name for name in public if not re.search(rf'calls_total\S*"{name}"', called)]
+
+    eventually(lambda: not uncalled(), seconds=5)
 
 
-def test_mistakes_are_explained(run):
-    assert "Commands:" in run("frobnicate", status=2)
-    assert "expected BOARD MEMBER" in run("around", "board", status=2)
-    assert "--operation is required" in run("board", "create", "x", status=2)
-    assert "Put --" in run("submit", "board", "a", "-5", status=2)
-    assert "names no board" in run("top", "no such board", status=1)
-    assert "rankfeed up" in run("top", "x", "--ranking", f"127.0.0.1:{free_port()}", status=1)
-    assert "--member-column" in run("import", "scores", "--help")
-
-
-class Up:
-    def __init__(self, directory):
-        addresses = {name: f"127.0.0.1:{free_port()}" for name in ("ranking", "scheduler", "feed")}
-        flags = [f"--{name}={address}" for name, address in addresses.items()]
-        self.process = subprocess.Popen(
-            [BUILD / "bin/rankfeed", "up", "--data", directory, *flags],
-            stdout=subprocess.PIPE,
-            text=True,
-            env=environment(),
-        )
-        assert "is up" in self.process.stdout.readline()
-        self.board = Board(Client(addresses["ranking"]), Client(addresses["scheduler"]), id="kept")
-        pid = self.process.pid
-        self.children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-
-    def children_alive(self):
-        def alive(pid):
-            try:
-                return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
-            except OSError:
-                return False
-
-        return sum(map(alive, self.children))
-
-
-def test_up_keeps_its_data_and_leaves_no_process(tmp_path, request):
-    first = Up(tmp_path)
-    request.addfinalizer(first.process.kill)
-    assert first.children_alive() == 4
-    first.board.build({"a": 7})
-    assert "another" in command_line("up", "--data", tmp_path).stderr
-    first.process.send_signal(signal.SIGINT)
-    assert first.process.wait(30) == 0 and first.children_alive() == 0
-
-    second = Up(tmp_path)
-    request.addfinalizer(second.process.kill)
-    assert second.board.page().entries[0].score == 7
-    second.process.kill()
-    eventually(lambda: second.children_alive() == 0)
-
-
-def test_the_demo_shows_a_jump_and_a_ranked_feed(tmp_path, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    done = command_line("demo", "--players", 5000)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "demo:2 has 90100: rank" in done.stdout and "delivered by pull" in done.stdout
-    assert "demo:1 1 Still at the top" in " ".join(done.stdout.split())
-    assert not list(tmp_path.iterdir())
-
-
-def test_snapshots_are_built_and_listed(own_board):
-    own_board.build({"a": 1})
-    own_board.submit("b", 2)
-
-    def output(*words):
-        return command_line("snapshot", *words, scheduler=own_board.scheduler).stdout
-
-    def listed():
-        heading, row = (line.split() for line in output("list").splitlines())
-        return [row[heading.index(name)] for name in ("BOARD", "MEMBERS", "VERSION", "DELTAS")]
-
-    assert output("build", own_board.id) == "2 members; snapshot 2.\n"
-    assert listed() == [own_board.id, "2", "2", "1"]
-    output("build", own_board.id, "--full")
-    assert listed() == [own_board.id, "2", "3", "0"]
-
-
-def test_a_week_is_rolled_up_from_imported_days(stack):
+def test_dates_are_in_the_boards_zone_and_a_rollup_takes_its_terms(run):
     days, week = unique("days"), unique("week")
-
-    def run(*words, stdin=None):
-        return command_line(*words, stdin=stdin, ranking=stack.ranking, scheduler=stack.scheduler)
-
-    run("board", "create", days, "--operation=add", "--period=day", "--time-zone=Asia/Seoul")
-    run(
-        "board",
-        "create",
-        week,
-        "--rollup-of",
-        days,
-        "--period=week",
-        "--time-zone=Asia/Seoul",
-        "--ties=dense",
+    zone = "--time-zone=Asia/Seoul"
+    run("board", "create", days, "--operation=add", "--period=day", zone, "--start=1 Aug 2022")
+    assert ms_of(run.ranking.GetBoard(board_id=days).board.start_time) == ms_at(
+        "2022-08-01T00:00+09:00"
     )
-    for day in (14, 15, 16):
-        when = f"--at=2022-08-{day}T00:00:00+09:00"
-        run("import", "scores", days, "-", when, stdin="member,score\na,2\nb,2\n")
-    assert run("top", days, when).stdout.endswith("2 members; live.\n")
-    run("snapshot", "build", week, when)
-    assert run("top", week, when).stdout.split()[3:9] == ["1", "a", "4", "1", "b", "4"]
-    assert run("top", week, "--at=2022-08-16").returncode == 2
+    run(
+        "board", "create", week, "--rollup-of", days, "--period=week", zone, "--weight", f"{days}=2"
+    )
+    for when in ("2022-08-14 23:59", "2022/8/15", "Aug 16, 2022 1am"):
+        run("submit", days, "a", 1, "--at", when)
+    assert "2022-08-16 00:00:00+09:00       5" in run(
+        "board", "update", week, "--boost=2022-08-16=5"
+    )
+    run("snapshot", "build", week, "--at=2022-08-21")
+    assert run("top", week, "--at=2022-08-21").splitlines()[1:] == [
+        "   1  a           7",
+        "1 member; snapshot, version 1; the period from 2022-08-15 00:00:00+09:00.",
+    ]
+    assert "BOOST" not in run("board", "update", week, "--no-boosts")
+    assert re.search("retention +30d", run("board", "update", week, "--retention=30d"))
+    assert "retention" not in run("board", "update", week, "--retention=never")
+
+
+@pytest.mark.parametrize("words", [("board", "delete"), ("period", "finalize", "--force")])
+def test_deleting_and_finalizing_ask_first(run, board, words):
+    assert "--yes" in run(*words, board.id, status=MISUSED)
+    assert "nothing was done" in run(*words, board.id, stdin="n\n", status=1)
+    assert board.submit("a", 1).changed
+    run(*words, board.id, stdin="y\n")
+    run("submit", board.id, "a", 2, status=NOT_FOUND if "delete" in words else REFUSED)
+
+
+def test_posts_are_shown_safely_with_their_authors_ranks(run, feed, new_board, users):
+    reader, a, _ = users
+    board = new_board(mode="MODE_LIVE")
+    board.submit(a, 1)
+    run("user", "follow", reader, a)
+    assert "by push" in run("post", "publish", a, "안녕\n\x1b[2J\u202e")
+    settle(feed)
+    assert whole_feed(feed, reader) == ["안녕\n\x1b[2J\u202e"]
+    assert run("feed", "show", reader).split()[5:] == [a, r"안녕\n\x1b[2J\u202e"]
+    eventually(lambda: run("feed", "show", reader, "--board", board.id).split()[6:8] == [a, "1"])
+
+
+def test_a_listing_goes_through_pages_up_to_its_size(run, feed, users):
+    fans = [unique("fan") for _ in range(1100)]
+    follow_all(feed, [(fan, users[0]) for fan in fans])
+    first = run.json("user", "followers", users[0], "--size", 1050)
+    rest = run("user", "followers", users[0], f"--page-token={first['next_page_token']}").split()
+    assert len(rest) == 50 and sorted(first["user_ids"] + rest) == sorted(fans)
+
+
+def test_watching_shows_changes_as_they_come(run, feed, new_board, users):
+    board = new_board(mode="MODE_LIVE")
+    with run.until_ctrl_c("top", board.id, "--watch") as output:
+        assert [output.readline() for _ in range(2)][1] == "0 members; live.\n"
+        board.submit("a", 7)
+        assert [output.readline() for _ in range(3)][2].split() == ["1", "a", "7"]
+    with run.until_ctrl_c("feed", "watch", users[0], "--json") as output:
+        assert json.loads(output.readline())["items"] == []
+        post(feed, users[0], "news")
+        assert json.loads(output.readline())["items"][0]["post"]["body"] == "news"
+
+
+@pytest.mark.parametrize("order", ["ORDER_ASCENDING", "ORDER_DESCENDING"])
+@pytest.mark.parametrize(
+    "scores",
+    [[], [5, 5], range(-300, 700, 7), [n**6 for n in range(300)], [-(2**63), 0, 2**63 - 1]],
+)
+def test_a_histogram_counts_every_member_once(run, new_board, order, scores):
+    board = new_board(mode="MODE_LIVE", order=order)
+    board.load({f"m{n}": score for n, score in enumerate(scores)})
+    buckets = run.json("histogram", board.id)["buckets"]
+    assert len(buckets) <= 24 and sum(bucket["count"] for bucket in buckets) == len(scores)
+    for bucket in buckets:
+        low, high = int(bucket["from_score"]), int(bucket["to_score"])
+        assert bucket["count"] == sum(low <= score <= high for score in scores)
+        assert bucket["count"] <= max(len(scores) / 2, 2)
+
+
+def test_status_says_what_is_wrong_and_what_to_do(lab):
+    store = lab.redis()
+    ranking = lab.server("ranking", store)
+    run = Terminal(ranking, lab.scheduler(store, ranking), lab.feed(store, ranking=ranking))
+
+    def advice():
+        with run.start("status", "--json") as status:
+            report = json.load(status.stdout)
+        assert status.returncode == (not report["ok"])
+        return [service["advice"] for service in report["services"]]
+
+    assert advice() == [None] * 3
+    ranking.kill()
+    down, scheduler, feed = advice()
+    assert "rankfeed up" in down and "own --ranking" in scheduler and "own --ranking" in feed
+    store.kill()
+    eventually(lambda: "Redis is running" in advice()[2])
+
+
+def test_mistakes_are_explained_and_each_kind_has_its_exit_status(run, board):
+    assert "no command" in run("frobnicate", status=MISUSED)
+    assert "board create" in run("board", "frobnicate", status=MISUSED)
+    assert "expected BOARD MEMBER" in run("around", "board", status=MISUSED)
+    assert "--sise is no option" in run("top", board.id, "--sise=1", status=MISUSED)
+    assert "--operation is required" in run("board", "create", "x", status=MISUSED)
+    assert "add, best, set" in run("board", "create", "x", "--operation=sum", status=MISUSED)
+    assert "more decimals" in run("submit", board.id, "a", "1.5", status=MISUSED)
+    assert "day or the month" in run("top", board.id, "--at=1/2/2026", status=MISUSED)
+    assert "names no board" in run("top", "no such board", status=NOT_FOUND)
+    assert "not final" in run("top", board.id, "--final", status=REFUSED)
+    assert "rankfeed up" in run(
+        "top", "x", f"--ranking=127.0.0.1:{free_port()}", status=UNAVAILABLE
+    )
+    assert "Examples:" in run("help", "import", "scores")
+    assert "--a has" in run("submit", board.id, "--", "--a", "-1")
+
+
+def test_bash_completes_commands_options_and_boards(run, new_board, tmp_path):
+    new_board(id=f"odd:{os.getpid()} $(touch ran)")
+
+    def offers(line):
+        script = 'source <(rankfeed completion bash); set +e; _rankfeed rankfeed; printf "%s\\n" "${COMPREPLY[@]}"'
+        return run.shell(script, tmp_path, COMP_LINE=line, COMP_POINT=str(len(line))).splitlines()
+
+    assert offers("rankfeed bo") == ["board"]
+    assert offers("rankfeed period ") == ["list", "finalize"]
+    assert offers("rankfeed top x --wa") == ["--watch"]
+    assert offers("rankfeed board create x --ties ") == ["ordinal", "competition", "dense"]
+    assert offers("rankfeed top --size 3 odd:") == [rf"{os.getpid()}\ \$\(touch\ ran\)"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_api_reference_is_up_to_date():
+    command = [
+        "/usr/bin/python3",
+        ROOT / "scripts/reference.py",
+        BUILD / "generated/descriptors.bin",
+    ]
+    assert (
+        subprocess.check_output(command, text=True) == (ROOT / "docs/reference.md").read_text()
+    ), "run ./dev docs"

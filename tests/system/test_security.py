@@ -136,7 +136,7 @@ def test_the_services_call_each_other_and_the_command_line_calls_them(guarded):
     assert "Bearer" in command_line(*flags, ranking=ranking).stderr
     assert "token alone" in command_line(*flags, "--token", "read x\n", ranking=ranking).stderr
     misnamed = command_line(*flags, "--token", TOKENS["read"], "--tls-name", "x", ranking=ranking)
-    assert misnamed.returncode == 1
+    assert misnamed.returncode == 6
     for server in (guarded.ranking, guarded.scheduler, guarded.feed):
         assert "0123456789abcdef" not in server.log()
 

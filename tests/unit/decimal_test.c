@@ -1,4 +1,4 @@
-#include "cli/decimal.h"
+#include "cli/text/decimal.h"
 #include "suites.h"
 
 #include <glib.h>
@@ -9,10 +9,13 @@ struct example {
     int64_t score;
 };
 
+static bool parses_with(struct example example, enum decimal_mark mark) {
+    struct reading read = decimal_read(bytes_of(example.text), example.decimals, mark);
+    return !read.fault && read.value == example.score;
+}
+
 static bool parses(struct example example) {
-    int64_t score = 0;
-    return !decimal_parse(bytes_of(example.text), example.decimals, &score) &&
-           score == example.score;
+    return parses_with(example, MARK_POINT);
 }
 
 static void scores_round_trip(void) {
@@ -35,13 +38,29 @@ static void other_exact_spellings_are_read(void) {
     CU_ASSERT(parses((struct example){"25", 1, 250}));
     CU_ASSERT(parses((struct example){"+007.500", 1, 75}));
     CU_ASSERT(parses((struct example){".5", 1, 5}));
+    CU_ASSERT(parses((struct example){"\u22121,234,567.5", 1, -12345675}));
+    CU_ASSERT(parses((struct example){"12,34,567", 0, 1234567}));
+    CU_ASSERT(parses((struct example){"1'234", 0, 1234}));
+    CU_ASSERT(parses_with((struct example){"1.234,5", 1, 12345}, MARK_COMMA));
+    CU_ASSERT(parses_with((struct example){"1\u202f234,50", 1, 12345}, MARK_COMMA));
 }
 
 static void nothing_is_rounded_or_guessed(void) {
-    const char *texts[] = {
-        "", "-", ".", "1.25", "1,5", "1e3", "1.2.3", "1 000", "922337203685477580.8"};
+    const char *texts[] = {"",
+                           "-",
+                           ".",
+                           "1.25",
+                           "1,5",
+                           "1e3",
+                           "1.2.3",
+                           "1 00",
+                           "0,123",
+                           "1234,567",
+                           "1,",
+                           "--1",
+                           "922337203685477580.8"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        CU_ASSERT_PTR_NOT_NULL(decimal_parse(bytes_of(texts[i]), 1, &(int64_t){0}));
+        CU_ASSERT_PTR_NOT_NULL(decimal_read(bytes_of(texts[i]), 1, MARK_POINT).fault);
     }
 }
 

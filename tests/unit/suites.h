@@ -29,3 +29,5 @@ extern const struct test lanes_tests[];
 extern const struct test inbox_tests[];
 extern const struct test progress_tests[];
 extern const struct test decimal_tests[];
+extern const struct test date_tests[];
+extern const struct test formula_tests[];

@@ -137,15 +137,15 @@ static struct redis_command *send_erasure(struct erasure *erasure, struct job *c
         erasure->feed->redis, arena, &erase_user_lua,
         BYTES_LIST(user_key(arena, KEY_USER, id), user_key(arena, KEY_ERASING, id),
                    job_keys(arena, &chore_job, chore->shard).jobs,
-                   author_key(arena, KEY_AUTHOR, number), author_key(arena, KEY_ERASED, number),
-                   edge_key(arena, RELATION_FOLLOW, id), set_aside_key(erasure, RELATION_FOLLOW),
-                   edge_key(arena, RELATION_MUTE, id), set_aside_key(erasure, RELATION_MUTE),
-                   edge_key(arena, RELATION_BLOCK, id), set_aside_key(erasure, RELATION_BLOCK),
-                   user_key(arena, KEY_INBOX, id), author_key(arena, KEY_POSTS, number),
-                   author_key(arena, KEY_TIMELINE, number), author_key(arena, KEY_NEWEST, number),
-                   author_key(arena, KEY_IMPORTS, number)),
+                   roll_key(arena, roll_part_of(id)), author_key(arena, KEY_AUTHOR, number),
+                   author_key(arena, KEY_ERASED, number), edge_key(arena, RELATION_FOLLOW, id),
+                   set_aside_key(erasure, RELATION_FOLLOW), edge_key(arena, RELATION_MUTE, id),
+                   set_aside_key(erasure, RELATION_MUTE), edge_key(arena, RELATION_BLOCK, id),
+                   set_aside_key(erasure, RELATION_BLOCK), user_key(arena, KEY_INBOX, id),
+                   author_key(arena, KEY_POSTS, number), author_key(arena, KEY_TIMELINE, number),
+                   author_key(arena, KEY_NEWEST, number), author_key(arena, KEY_IMPORTS, number)),
         BYTES_LIST(bytes_of_number(arena, number, AUTHOR_SIZE), bytes_decimal(arena, enrolled),
-                   chore->id));
+                   chore->id, id));
 }
 
 /* This may be the retry of a call that died, and whose chore nobody has taken over yet. */

@@ -8,6 +8,8 @@
 enum {
     SEAT_CURSOR_SIZE = 8,
     MOST_PAGES_LOOKED_AT = 64,
+    ROLL_PARTS = 1 << ROLL_PART_BITS,
+    MOST_PARTS_AT_ONCE = 128,
 };
 
 const struct error *lists_count(struct feed *feed, struct arena *arena, struct bytes user_id,
@@ -149,6 +151,41 @@ const struct error *lists_followers(struct feed *feed, struct arena *arena, stru
             error = read_seats(feed, arena, author.number, &next,
                                looked == 0 ? occupant : BYTES(""), page);
         }
+    }
+    return error;
+}
+
+static struct redis_command *ask_roll(struct redis *redis, struct arena *arena, size_t part,
+                                      struct bytes after, size_t most) {
+    return redis_read(redis, arena, "ZRANGEBYLEX", roll_key(arena, part),
+                      BYTES_LIST(bytes_join(arena, BYTES_LIST(BYTES("("), after)), BYTES("+"),
+                                 BYTES("LIMIT"), BYTES("0"), bytes_decimal(arena, most)));
+}
+
+/* The cursor is the last id given. Parts may be empty or huge, so ever more are read at once. */
+const struct error *lists_authors(struct feed *feed, struct arena *arena, struct user_page *page) {
+    size_t wanted = page->size + 1;
+    size_t part = page->cursor.size ? roll_part_of(page->cursor) : 0;
+    page->ids = ARENA_NEW(arena, char *, wanted);
+    const struct error *error = NULL;
+    for (size_t at_once = 1; !error && part < ROLL_PARTS && page->count < wanted;
+         at_once = MIN(2 * at_once, MOST_PARTS_AT_ONCE)) {
+        struct redis_command *asked[MOST_PARTS_AT_ONCE];
+        size_t count = MIN(at_once, ROLL_PARTS - part);
+        for (size_t i = 0; i < count; i++) {
+            asked[i] = ask_roll(feed->redis, arena, part++, page->cursor, wanted - page->count);
+            page->cursor = BYTES("");
+        }
+        for (size_t i = 0; !error && i < count; i++) {
+            const struct reply *ids = NULL;
+            error = redis_wait(asked[i], &ids);
+            for (size_t j = 0; j < ids->count && page->count < wanted; j++) {
+                page->ids[page->count++] = message_string(ids->items[j].text.data);
+            }
+        }
+    }
+    if (page->count == wanted) {
+        page->cursor = bytes_of(page->ids[--page->count - 1]);
     }
     return error;
 }

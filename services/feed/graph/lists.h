@@ -27,3 +27,5 @@ const struct error *lists_targets(struct feed *feed, struct arena *arena, enum r
 /* The latest first. */
 const struct error *lists_followers(struct feed *feed, struct arena *arena, struct bytes user_id,
                                     struct user_page *page);
+
+const struct error *lists_authors(struct feed *feed, struct arena *arena, struct user_page *page);

@@ -12,7 +12,7 @@ rpc_handler follow, unfollow, mute, unmute, block, unblock, batch_follow;
 
 /* user_methods.c */
 rpc_handler get_user, list_followers, list_following, list_muted, list_blocked;
-rpc_handler get_following_ranking, erase_user;
+rpc_handler list_authors, get_following_ranking, erase_user;
 
 /* post_methods.c */
 rpc_handler publish, batch_publish, get_posts, edit_post, delete_post, get_delivery_status;

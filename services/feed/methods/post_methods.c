@@ -73,6 +73,7 @@ static Rankfeed__V1__PublishResult *result_of(struct arena *arena, const struct 
         result->post = post_message(
             arena, &(struct post){draft->post.ref, .author_id = draft->post.author_id});
         result->delivery = delivery_of(draft->pulled);
+        result->repeated = draft->repeated;
     }
     return result;
 }

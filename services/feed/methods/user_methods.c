@@ -23,9 +23,8 @@ const struct error *get_user(struct rpc_call *call) {
     return error;
 }
 
-/* The fields that the four listings' messages have in common. */
+/* The fields that the listings' messages have in common. */
 struct listing {
-    const char *user_id;
     int32_t page_size;
     const char *page_token;
     char ***user_ids;
@@ -34,20 +33,19 @@ struct listing {
 };
 
 #define LISTING(request, response)                                                                 \
-    ((struct listing){(request)->user_id, (request)->page_size, (request)->page_token,             \
-                      &(response)->user_ids, &(response)->n_user_ids,                              \
-                      &(response)->next_page_token})
+    ((struct listing){(request)->page_size, (request)->page_token, &(response)->user_ids,          \
+                      &(response)->n_user_ids, &(response)->next_page_token})
 
-/* RELATIONS stands for the user's followers. */
-static const struct error *list(struct rpc_call *call, enum relation relation,
+/* RELATIONS stands for the user's followers, or with no user for all authors. */
+static const struct error *list(struct rpc_call *call, enum relation relation, const char *user,
                                 struct listing listing) {
     struct arena *arena = call->arena;
-    struct bytes user_id = bytes_of(listing.user_id);
+    struct bytes user_id = bytes_of(user ? user : "");
     const struct bytes_list scope =
         BYTES_LIST(BYTES("users"), bytes_decimal(arena, relation), user_id);
     struct user_page page = {0};
     PageToken token;
-    const struct error *error = check_id(arena, "user_id", listing.user_id);
+    const struct error *error = user ? check_id(arena, "user_id", user) : NULL;
     error = error ? error
                   : check_page_size(arena, listing.page_size, USUAL_PAGE_SIZE, LIMIT_USERS_PAGE,
                                     &page.size);
@@ -56,8 +54,9 @@ static const struct error *list(struct rpc_call *call, enum relation relation,
         return error;
     }
     page.cursor = page_token_key(&token);
-    error = relation == RELATIONS ? lists_followers(call->context, arena, user_id, &page)
-                                  : lists_targets(call->context, arena, relation, user_id, &page);
+    error = !user                   ? lists_authors(call->context, arena, &page)
+            : relation == RELATIONS ? lists_followers(call->context, arena, user_id, &page)
+                                    : lists_targets(call->context, arena, relation, user_id, &page);
     *listing.user_ids = page.ids;
     *listing.count = page.count;
     if (!error && page.cursor.size > 0) {
@@ -70,25 +69,31 @@ static const struct error *list(struct rpc_call *call, enum relation relation,
 const struct error *list_followers(struct rpc_call *call) {
     const Rankfeed__V1__ListFollowersRequest *request = call->request;
     Rankfeed__V1__ListFollowersResponse *response = call->response;
-    return list(call, RELATIONS, LISTING(request, response));
+    return list(call, RELATIONS, request->user_id, LISTING(request, response));
 }
 
 const struct error *list_following(struct rpc_call *call) {
     const Rankfeed__V1__ListFollowingRequest *request = call->request;
     Rankfeed__V1__ListFollowingResponse *response = call->response;
-    return list(call, RELATION_FOLLOW, LISTING(request, response));
+    return list(call, RELATION_FOLLOW, request->user_id, LISTING(request, response));
 }
 
 const struct error *list_muted(struct rpc_call *call) {
     const Rankfeed__V1__ListMutedRequest *request = call->request;
     Rankfeed__V1__ListMutedResponse *response = call->response;
-    return list(call, RELATION_MUTE, LISTING(request, response));
+    return list(call, RELATION_MUTE, request->user_id, LISTING(request, response));
 }
 
 const struct error *list_blocked(struct rpc_call *call) {
     const Rankfeed__V1__ListBlockedRequest *request = call->request;
     Rankfeed__V1__ListBlockedResponse *response = call->response;
-    return list(call, RELATION_BLOCK, LISTING(request, response));
+    return list(call, RELATION_BLOCK, request->user_id, LISTING(request, response));
+}
+
+const struct error *list_authors(struct rpc_call *call) {
+    const Rankfeed__V1__ListAuthorsRequest *request = call->request;
+    Rankfeed__V1__ListAuthorsResponse *response = call->response;
+    return list(call, RELATIONS, NULL, LISTING(request, response));
 }
 
 const struct error *get_following_ranking(struct rpc_call *call) {

@@ -76,6 +76,28 @@ struct item {
     struct share *share;
 };
 
+static const struct error *check_batch(struct arena *arena,
+                                       const Rankfeed__V1__BatchSubmitScoresRequest *request) {
+    static const int64_t furthest_offset = 1000000000000;
+    const struct error *error =
+        check_count(arena, "submissions", request->n_submissions, LIMIT_BATCH_ITEMS);
+    error = error ? error : check_optional_id(arena, "sequence_id", request->sequence_id);
+    if (!error && (request->sequence_offset < 0 || request->sequence_offset > furthest_offset)) {
+        return error_new(arena, REASON_INVALID_ARGUMENT, "sequence_offset must be from 0 to 10^12");
+    }
+    return error;
+}
+
+/* Periods are written side by side, so each has its own progress. Writes for "now" share theirs,
+ * since another attempt may find another period. */
+static void place_in_sequence(const Rankfeed__V1__BatchSubmitScoresRequest *request, size_t index,
+                              struct submission *submission) {
+    bool dated = request->submissions[index]->event_time != NULL;
+    uint64_t seed = dated ? (uint64_t)submission->edition.period.label : UINT64_MAX;
+    submission->write.sequence = bytes_hash(bytes_of(request->sequence_id), seed) | 1;
+    submission->write.position = request->sequence_offset + (int64_t)index + 1;
+}
+
 static const struct error *prepare_all(struct rpc_call *call, struct item *items) {
     const Rankfeed__V1__BatchSubmitScoresRequest *request = call->request;
     int64_t now_ms = clock_wall_ms();
@@ -88,6 +110,13 @@ static const struct error *prepare_all(struct rpc_call *call, struct item *items
         if (error && error->reason == REASON_STORAGE_UNAVAILABLE) {
             return error;
         }
+        /* Or the sequence would move past a write that is yet to be made. */
+        if (error && *request->sequence_id && !code_is_refusal(error->code)) {
+            return error;
+        }
+        if (!error && *request->sequence_id) {
+            place_in_sequence(request, i, &items[i].submission);
+        }
         items[i].error = error;
         items[i].started = !error;
         items[i].share = NULL;
@@ -98,7 +127,8 @@ static const struct error *prepare_all(struct rpc_call *call, struct item *items
 
 /* Whether Redis said what the member's row is. */
 static bool has_row(const struct item *item) {
-    return item->started && (!item->error || item->error->reason == REASON_SCORE_OVERFLOW);
+    return item->started && !item->submission.write.passed &&
+           (!item->error || item->error->reason == REASON_SCORE_OVERFLOW);
 }
 
 static void deal_shares(struct arena *arena, struct item *items, size_t count, GHashTable *shares) {
@@ -160,6 +190,8 @@ static Rankfeed__V1__SubmitScoreResult *result_of(struct arena *arena, const str
         result->message = message_string(item->error->message);
     } else if (item->share) {
         result->entry = entry_after(item);
+    } else {
+        result->repeated = item->submission.write.passed;
     }
     return result;
 }
@@ -168,7 +200,7 @@ const struct error *batch_submit_scores(struct rpc_call *call) {
     const Rankfeed__V1__BatchSubmitScoresRequest *request = call->request;
     Rankfeed__V1__BatchSubmitScoresResponse *response = call->response;
     size_t count = request->n_submissions;
-    const struct error *error = check_count(call->arena, "submissions", count, LIMIT_BATCH_ITEMS);
+    const struct error *error = check_batch(call->arena, request);
     struct item *items = arena_alloc(call->arena, error ? 0 : count * sizeof *items);
     error = error ? error : prepare_all(call, items);
     if (error) {

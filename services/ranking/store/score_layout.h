@@ -10,6 +10,7 @@
  *
  *     TAG bans        set: members
  *     TAG r HASH      expires: the period:8 that a member's request id was applied to
+ *     TAG s HASH      expires: the furthest position in a sequence of writes
  *     P               cell count:4  member count:4  flags:1  position of the tail:7  tail
  *     P log           list: the equal segments that come before the tail
  *     P N             member -> hash:3  time:6  score:4

@@ -14,7 +14,8 @@ enum {
     MOST_SPLITS_PER_SCRIPT = 16,
     MOST_CELLS = 1 << (8 * STORED_HASH_SIZE),
     PERIOD_SIZE = 8,
-    WRITE_HEADER_SIZE = HEADER_SIZE + 2 + PERIOD_SIZE + 1,
+    POSITION_SIZE = 6,
+    WRITE_HEADER_SIZE = HEADER_SIZE + 2 + PERIOD_SIZE + 2,
 };
 
 /* As in write.lua. */
@@ -77,14 +78,41 @@ static char add_extras(struct batch *batch, struct arena *arena, const struct pa
     return (char)flags;
 }
 
-static struct batch gather_batch(const struct partition *partition, struct arena *arena) {
+static bool shares_script(const struct score_write *write, const struct score_write *next) {
+    return next->sequence == write->sequence &&
+           (!next->sequence || next->position > write->position);
+}
+
+static size_t batch_size(const struct partition *partition) {
     /* A cell that overflows loses its packing, so a young partition takes little at a time. */
-    size_t count = MIN(partition->writes.length, 2 * (size_t)MEMBERS_PER_CELL * partition->cells);
-    count = MIN(count, MOST_WRITES_PER_SCRIPT);
+    size_t most = MIN(2 * (size_t)MEMBERS_PER_CELL * partition->cells, MOST_WRITES_PER_SCRIPT);
+    size_t count = 1;
+    for (GList *link = partition->writes.head;
+         count < most && link->next && shares_script(link->data, link->next->data);
+         link = link->next) {
+        count++;
+    }
+    return count;
+}
+
+static void add_sequence(struct batch *batch, struct arena *arena,
+                         const struct partition *partition, const struct score_write *first,
+                         const struct score_write *last) {
+    batch->keys[batch->key_count++] =
+        bytes_join(arena, BYTES_LIST({partition->key.data, partition->tag_size}, BYTES("s"),
+                                     bytes_of_number(arena, first->sequence, 8)));
+    batch->arguments[batch->argument_count++] = bytes_join(
+        arena, BYTES_LIST(bytes_of_number(arena, (uint64_t)first->position, POSITION_SIZE),
+                          bytes_of_number(arena, (uint64_t)last->position, POSITION_SIZE),
+                          bytes_of_number(arena, LIMIT_SEQUENCE_SECONDS, 4)));
+}
+
+static struct batch gather_batch(const struct partition *partition, struct arena *arena) {
+    size_t count = batch_size(partition);
     struct batch batch = {
         .count = count,
-        .keys = arena_alloc(arena, (MOST_FIXED_KEYS + 3 * count) * sizeof(struct bytes)),
-        .arguments = arena_alloc(arena, (1 + 3 * count) * sizeof(struct bytes)),
+        .keys = arena_alloc(arena, (MOST_FIXED_KEYS + 3 * count + 1) * sizeof(struct bytes)),
+        .arguments = arena_alloc(arena, (1 + 3 * count + 1) * sizeof(struct bytes)),
         .argument_count = 1 + 2 * count};
     size_t fixed_keys = partition_put_keys(partition, arena, batch.keys);
     batch.key_count = fixed_keys + count;
@@ -92,8 +120,10 @@ static struct batch gather_batch(const struct partition *partition, struct arena
     batch.arguments[0] = (struct bytes){header, WRITE_HEADER_SIZE + count};
     enum logging logging = LOG_NOTHING;
     GList *link = partition->writes.head;
+    const struct score_write *first = link->data;
+    const struct score_write *write = first;
     for (size_t i = 0; i < count; i++, link = link->next) {
-        const struct score_write *write = link->data;
+        write = link->data;
         uint32_t cell = member_cell(partition, write->member_hash, partition->cells);
         batch.keys[fixed_keys + i] = cell_key(arena, partition, cell);
         batch.arguments[1 + 2 * i] = write->member;
@@ -106,6 +136,10 @@ static struct batch gather_batch(const struct partition *partition, struct arena
     bytes_put_number(at, LIMIT_REQUEST_ID_SECONDS, 2);
     bytes_put_number(at + 2, (uint64_t)partition->scores->period, PERIOD_SIZE);
     at[2 + PERIOD_SIZE] = (char)logging;
+    at[3 + PERIOD_SIZE] = (char)(first->sequence != 0);
+    if (first->sequence) {
+        add_sequence(&batch, arena, partition, first, write);
+    }
     return batch;
 }
 
@@ -165,6 +199,19 @@ static void fail_queue(struct partition *partition, size_t sent, const struct er
     }
 }
 
+static void pass_over(struct partition *partition, size_t sent, int64_t furthest) {
+    for (size_t i = 0; i < sent; i++) {
+        struct score_write *write = partition->writes.head->data;
+        if (write->position > furthest) {
+            return;
+        }
+        g_queue_pop_head_link(&partition->writes);
+        write->passed = true;
+        write->period = partition->scores->period;
+        settle(write, NULL);
+    }
+}
+
 /* Returns how many members the partition has, or 0 if nothing was applied. */
 static int64_t write_batch(struct partition *partition, struct arena *arena) {
     const struct scores *scores = partition->scores;
@@ -181,6 +228,10 @@ static int64_t write_batch(struct partition *partition, struct arena *arena) {
     }
     if (reply->type == REPLY_INTEGER) {
         partition->cells = (uint32_t)reply->integer;
+        return 0;
+    }
+    if (reply->type == REPLY_STRING) {
+        pass_over(partition, batch.count, reply_number(reply));
         return 0;
     }
     size_t fields = scores->store.live ? LIVE_FIELDS : SNAPSHOT_FIELDS;

@@ -94,12 +94,15 @@ struct score_write {
     struct standing standing;
     const struct error *refusal;
     enum logging logging;
-    bool wants_rank; /* On a live board. */
+    bool wants_rank;   /* On a live board. */
+    uint64_t sequence; /* Unless it is 0, the write applies only if it is the furthest in it. */
+    int64_t position;
 
     const struct error *error;
     struct live_row before;
     struct live_row after;
     bool changed;
+    bool passed; /* Its sequence is further on. The rows are unset. */
     bool ranked; /* Then both rows have their ranks, of `total`. */
     int64_t total;
     int64_t period; /* Another, if it repeats a write to that one. */

@@ -2,11 +2,14 @@
 -- Applies writes to one partition.
 --
 -- KEYS: those of header.lua, each write's cell, then in the writes' order the request keys and the
---       metadata keys of those that have them.
+--       metadata keys of those that have them, and last their sequence's, if any.
 -- ARGV: a header, each write's member and proposed score, then the metadata of those that have it.
 --       The header goes on: seconds to keep a request key:2, the period:8, whom the log is for:1
---       (0: nobody, 1: a snapshot, 2: rollups too), and each write's operation plus its flags:1.
--- Returns the member count, then for each write the score before (or 0) and the outcome: a new
+--       (0: nobody, 1: a snapshot, 2: rollups too), 1 if the writes are of a sequence:1, and each
+--       write's operation plus its flags:1. A sequence adds a last argument: the first and the last
+--       write's position:6, and seconds to keep its key:4.
+-- If the sequence has reached the first write, it does nothing, and returns that position as text.
+-- Otherwise: the member count, then for each write the score before (or 0) and the outcome: a new
 -- score, the period of the write that it repeats, or one of these. On a live board there follow the
 -- ranks before and after, and the total, if they were wanted.
 local UNCHANGED, AS_PROPOSED, OVERFLOW, REFUSED, CLOSED = 0, 1, 2, 3, 4
@@ -17,7 +20,8 @@ local HAS_REQUEST, HAS_METADATA, WANTS_RANK = 8, 16, 32
 
 local call, pack = redis.call, struct.pack
 local KEYS, ARGV = KEYS, ARGV
-local request_seconds, period, logging, first_flags = struct.unpack('>I2c8B', ARGV[1], header_end)
+local request_seconds, period, logging, sequenced, first_flags =
+  struct.unpack('>I2c8BB', ARGV[1], header_end)
 
 local function add(upper, lower)
   if lower >= WORD then
@@ -59,6 +63,15 @@ end
 local state = partition.read()
 if state.cells ~= assumed_cells then
   return (struct.unpack('>I4', state.cells))
+end
+
+if sequenced == 1 then
+  local first, last, seconds = struct.unpack('>I6I6I4', ARGV[#ARGV])
+  local furthest = call('GET', KEYS[#KEYS])
+  if furthest and tonumber(furthest) >= first then
+    return furthest
+  end
+  call('SET', KEYS[#KEYS], last, 'EX', seconds)
 end
 
 local all_flags = ARGV[1]:sub(first_flags)
