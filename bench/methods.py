@@ -1,6 +1,8 @@
 """Every other method on a small board and on a large one, to show what grows with it."""
 
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 
 import boards
@@ -33,14 +35,14 @@ def load_for(workload: str, members: int, calls: int = 1, at_once: int = 1) -> L
     return Load(workload, service, members, calls, flags=("--in-flight", str(at_once)))
 
 
-def time_calls(bench: Bench, side: Side, members: int) -> list[str]:
-    cells = []
+def time_calls(bench: Bench, side: Side, members: int) -> Iterator[str]:
     for _, workload, calls, at_once in CALLS:
         load = bench.scaled(load_for(workload, members, calls, at_once))
         if "group" in workload:
             load = replace(load, calls=max(load.calls, GROUPS))
-        cells.append(f"{run(side, load, bench.next_seed()).total_us:,.0f} µs")
-    return cells
+        yield f"{run(side, load, bench.next_seed()).total_us:,.0f} µs"
+    yield time_erasing(bench, side, members)
+    yield from time_whole_board(bench, side, members)
 
 
 def time_erasing(bench: Bench, side: Side, members: int) -> str:
@@ -89,13 +91,15 @@ def time_methods(bench: Bench, members: int) -> None:
         ("live", small),
         ("live", max(members // 10, small)),
     ]
-    columns = []
-    for mode, size in kinds:
-        with bench.lab.rankfeed() as side:
+    with ExitStack() as stack:
+        columns = []
+        for mode, size in kinds:
+            side = stack.enter_context(bench.lab.rankfeed())
             boards.prepare(bench, side, size, mode=mode)
             boards.warm(bench, side, size)
-            cells = [*time_calls(bench, side, size), time_erasing(bench, side, size)]
-            columns.append(cells + time_whole_board(bench, side, size))
+            columns.append(time_calls(bench, side, size))
+        # A row at a time, so that the machine's drift does not pass for growth.
+        rows = list(zip(*columns))
     names = [name for name, *_ in CALLS] + [
         "`EraseMember`, with the scheduler's work",
         "The same from a final",
@@ -104,7 +108,7 @@ def time_methods(bench: Bench, members: int) -> None:
         "`DeleteBoard`, until it is all gone",
     ]
     heading = ["Method", *(f"{mode.title()}, {size:,}" for mode, size in kinds)]
-    bench.report.add_table(heading, [list(row) for row in zip(names, *columns)])
+    bench.report.add_table(heading, [[name, *row] for name, row in zip(names, rows)])
     time_stalls(bench, members)
 
 

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from command_line import time_command_line
 from fame import time_fame
 from feed import time_feed
 from growth import time_growth
@@ -28,6 +29,7 @@ PARTS = {
     "snapshots": time_snapshots,
     "growth": time_growth,
     "sizing": measure_sizes,
+    "command-line": time_command_line,
 }
 FEED_PARTS = {"feed": time_feed, "fame": time_fame, "threshold": time_threshold}
 PARTS |= FEED_PARTS

@@ -81,11 +81,13 @@ class Side:
         entries = json.loads(self.redis("--json", "SLOWLOG", "GET", "-1"))
         return [entry[2] for entry in entries if entry[3][0] != "SLOWLOG"]
 
-    def command_line(self, *arguments: str) -> str:
+    def command_for(self, *arguments: str) -> list[str]:
         addresses = {"ranking": self.ranking, "scheduler": self.scheduler, "feed": self.feed}
         flags = [f"--{name}={address}" for name, address in addresses.items() if address]
-        command = [str(self.programs / "rankfeed"), *arguments, *flags]
-        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+        return [str(self.programs / "rankfeed"), *arguments, *flags]
+
+    def command_line(self, *arguments: str) -> str:
+        return subprocess.check_output(self.command_for(*arguments), text=True)
 
     def cpu_seconds(self) -> tuple[float, float]:
         """What Redis has used so far, and what it and all the services have."""

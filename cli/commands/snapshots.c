@@ -11,7 +11,7 @@ static void show_final(struct invocation *invocation, json_t *reply, GString *ou
 
 const struct command snapshot_commands[] = {
     {"period finalize", "Close a period, and rank it for good",
-     "period finalize daily --at yesterday\nperiod finalize season --force --yes",
+     "period finalize daily --at yesterday --yes\nperiod finalize season --force --yes",
      PARAMETERS(OPERAND("BOARD", "board_id"), PERIOD_FLAG,
                 FLAG("force", "force", "Even if it has not ended")),
      &rankfeed__v1__finalize_period_request__descriptor,

@@ -102,7 +102,8 @@ def test_imports_take_their_places_and_are_the_same_for_ever(stack, feed, users,
     first = feed.BatchPublish(posts=old[48:] + old[:48]).results
     feed.DeletePost(post_id=first[0].post.id)
     assert not stack.redis.keys("*request:*old-*")
-    assert feed.BatchPublish(posts=old[48:] + old[:48]).results == first
+    again = feed.BatchPublish(posts=old[48:] + old[:48]).results
+    assert [(each.post, each.repeated) for each in again] == [(each.post, True) for each in first]
     assert feed.Publish(**old[49] | {"body": b"other"}).post.body == b"49"
     settle(feed)
     expected = newest_first(n for n in range(104) if n != 48)
@@ -126,7 +127,8 @@ def test_a_batch_reports_each_post_and_keeps_an_authors_order(feed, users):
     twice = {"author_id": a, "body": b"300", "request_id": "twice"}
     results = feed.BatchPublish(posts=[{"author_id": ""}, *posts, twice, twice]).results
     assert [result.code for result in results] == [3] + [0] * 302
-    assert results[-1] == results[-2] and "author_id" in results[0].message
+    assert results[-1].post == results[-2].post and results[-1].repeated != results[-2].repeated
+    assert "author_id" in results[0].message
     assert own_posts(feed, a, 200) == newest_first(range(0, 301, 2))
     assert own_posts(feed, b, 50) == newest_first(range(1, 300, 2))
     with refused(Code.INVALID_ARGUMENT, "posts"):

@@ -5,7 +5,7 @@ from harness import BUILD, ROOT
 
 
 def test_the_benchmark_runs_and_both_sides_answer_rightly():
-    """Its figures mean nothing at this size, or under sanitizers."""
+    """Its figures mean nothing at this size."""
     flags = ["--members", "2000", "--users", "1000", "--rounds", "1", "--scale", "0.005"]
     command = [sys.executable, ROOT / "bench/run.py", BUILD / "bin", *flags]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
@@ -17,6 +17,7 @@ def test_the_benchmark_runs_and_both_sides_answer_rightly():
         "EraseMember",
         "idle boards",
         "Each post",
+        "Export of",
         "under backlog",
         "idle watchers",
         "Pure push",
