@@ -1,9 +1,9 @@
 #!lua flags=allow-oom
 -- Begins an erasure. See erasure.h.
 --
--- KEYS: the user, the note that it is being erased, the chores, its part of the roll, then four keys
---       that are set aside, each followed by its new name, and then those that are deleted.
--- ARGV: the author number, or an unused one if there is none, 1 if there is one, the chore, the id.
+-- KEYS: the user, the note that it is being erased, the chores, its part of the roll, then four
+--       keys that are set aside, each followed by its new name, and then those that are deleted.
+-- ARGV: the author number, or else an unused one, 1 if there is one, the chore, the id.
 -- Returns 0 if the user's number is not that, or an earlier erasure has yet to make it unseen.
 local FIRST_SET_ASIDE, FIRST_DELETED = 5, 13
 --#include "shared/redis/clock.lua"
