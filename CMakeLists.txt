@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(rankfeed VERSION 0.1.0 LANGUAGES C)
 
-option(RANKFEED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(RANKFEED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(RANKFEED_FUZZ "Build the fuzzers, which needs Clang" OFF)
 option(RANKFEED_TESTS "Build the unit tests" OFF)
 option(RANKFEED_BENCH "Build the benchmark's programs" OFF)
 
@@ -21,15 +22,22 @@ find_library(NANOPB protobuf-nanopb REQUIRED)
 find_path(NANOPB_HEADERS pb_decode.h PATH_SUFFIXES nanopb REQUIRED)
 
 if(RANKFEED_SANITIZE)
-  set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  set(SANITIZERS -fsanitize=${RANKFEED_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_options(${SANITIZERS} -O1)
   add_link_options(${SANITIZERS})
 else()
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
-  add_compile_options(-fstack-protector-strong -fstack-clash-protection)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  add_compile_options(-fstack-protector-strong -fstack-clash-protection
+    "$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+  add_link_options(-pie -Wl,-z,relro,-z,now,-z,noexecstack)
   # gRPC allocates a great deal for each call, and across threads.
   find_library(MIMALLOC mimalloc REQUIRED)
   link_libraries(-Wl,--push-state,--no-as-needed "${MIMALLOC}" -Wl,--pop-state)
+endif()
+
+if(RANKFEED_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include(cmake/generate.cmake)
@@ -109,6 +117,10 @@ file(GLOB CLI_ASSETS cli/console/*.html cli/console/*.css cli/console/*.js
 embed(cli ${CLI_ASSETS})
 
 include(cmake/package.cmake)
+
+if(RANKFEED_FUZZ)
+  include(cmake/fuzz.cmake)
+endif()
 
 if(RANKFEED_BENCH)
   add_program(rankfeed-recipe bench/recipe)

@@ -50,9 +50,9 @@ def time_command_line(bench: Bench, members: int) -> None:
         boards.prepare(bench, side, members)
         time_start(bench, side)
         for name, kind, flags in [
-            ("out.csv", "CSV without metadata", ["--no-metadata"]),
-            ("out.jsonl.gz", "gzipped JSON Lines without metadata", ["--no-metadata"]),
-            ("out.csv", "CSV", []),
+            ("out.csv", "CSV without metadata", ("--no-metadata",)),
+            ("out.jsonl.gz", "gzipped JSON Lines without metadata", ("--no-metadata",)),
+            ("out.csv", "CSV", ()),
         ]:
             path = str(bench.lab.directory / name)
             time_command(

@@ -57,7 +57,7 @@ static int run(struct cli *cli, const struct command *command, char **argv) {
     if (error) {
         report(cli->arena, error);
     }
-    return status_of(invocation, error);
+    return (int)status_of(invocation, error);
 }
 
 static bool asks_for_help(const char *word) {

@@ -19,10 +19,10 @@ HEAD = """# API reference
 
 
 def type_of(field: Any) -> str:
-    name = field.type_name.rpartition(".")[2]
+    name: str = field.type_name.rpartition(".")[2]
     name = name or FieldDescriptorProto.Type.Name(field.type).removeprefix("TYPE_").lower()
     text = f"[{name}](#{name.lower()})" if field.type_name.startswith(".rankfeed") else name
-    return text + ", repeated" * (field.label == FieldDescriptorProto.LABEL_REPEATED)
+    return f"{text}, repeated" if field.label == FieldDescriptorProto.LABEL_REPEATED else text
 
 
 class File:

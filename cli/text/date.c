@@ -28,7 +28,7 @@ struct moment {
 };
 
 static const char *after_spaces(const char *text) {
-    while (*text == ' ' || g_str_has_prefix(text, "\u202f")) {
+    while (*text == ' ' || strncmp(text, "\u202f", strlen("\u202f")) == 0) {
         text = g_utf8_next_char(text);
     }
     return text;

@@ -98,7 +98,7 @@ void table_append(GString *out, struct arena *arena, const struct column *column
         g_array_append_vals(laid, &next, wanted);
     }
     /* A plain list is handier in a pipe without a heading. */
-    for (size_t line = !*columns->heading; line <= count; line++) {
+    for (size_t line = g_strcmp0(columns->heading, "") == 0; line <= count; line++) {
         append_line(out, laid, line);
     }
 }

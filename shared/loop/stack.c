@@ -12,7 +12,8 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#ifdef __SANITIZE_ADDRESS__
+/* The header above gives GCC a __has_feature. */
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #define ANNOUNCE_SWITCH __sanitizer_start_switch_fiber
 #define CONFIRM_SWITCH __sanitizer_finish_switch_fiber
 #else

@@ -33,7 +33,7 @@ struct tokens {
     size_t count;
 };
 
-/* Each line is a role and a token. No error repeats any of the text. */
+/* Each line is a role and a token. A NUL must follow the text. No error repeats any of it. */
 const struct error *tokens_parse(struct arena *arena, struct bytes text, struct tokens *tokens);
 
 /* Whether it could be sent as a header's value. */

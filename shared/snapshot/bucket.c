@@ -7,7 +7,8 @@ enum {
 
 struct bytes rows_common_prefix(const struct row *rows, size_t count) {
     struct bytes common = {"", SIZE_MAX};
-    for (const struct row *row = rows; row < rows + count && common.size > 0; row++) {
+    for (size_t i = 0; i < count && common.size > 0; i++) {
+        const struct row *row = &rows[i];
         if (row->member.size == 0) {
             continue;
         }

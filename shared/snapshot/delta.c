@@ -77,6 +77,11 @@ struct parts {
     struct bucket rows;
 };
 
+/* Its rows all differ, so they take room. Otherwise a few bytes could claim billions of them. */
+static bool open_distinct(struct bytes *bytes, size_t columns, struct table *table) {
+    return table_open(bytes, columns, table) && (table->count <= 1 || table->stride > 0);
+}
+
 static bool open_parts(struct bytes encoded, struct parts *parts) {
     if (encoded.size < NAME_SIZE + BLOCK_CHECKSUM_SIZE) {
         return false;
@@ -84,8 +89,8 @@ static bool open_parts(struct bytes encoded, struct parts *parts) {
     struct bytes *rest = &parts->packed_rows;
     *rest =
         (struct bytes){encoded.data + NAME_SIZE, encoded.size - NAME_SIZE - BLOCK_CHECKSUM_SIZE};
-    return table_open(rest, 1, &parts->removed) && table_open(rest, 1, &parts->added) &&
-           table_open(rest, CLASS_COLUMNS, &parts->classes) && bucket_open(*rest, &parts->rows) &&
+    return open_distinct(rest, 1, &parts->removed) && open_distinct(rest, 1, &parts->added) &&
+           open_distinct(rest, CLASS_COLUMNS, &parts->classes) && bucket_open(*rest, &parts->rows) &&
            bucket_count(&parts->rows) == parts->added.count;
 }
 

@@ -101,13 +101,13 @@ static void write_carried(struct writer *writer, GByteArray *out) {
 }
 
 void writer_add(struct writer *writer, GByteArray *out, const struct row *rows, size_t count) {
-    for (const struct row *end = rows + count; rows < end;) {
-        if (writer->carried_count == 0 && end - rows >= BUCKET_ROWS) {
-            write_bucket(writer, out, rows, BUCKET_ROWS);
-            rows += BUCKET_ROWS;
+    for (size_t done = 0; done < count;) {
+        if (writer->carried_count == 0 && count - done >= BUCKET_ROWS) {
+            write_bucket(writer, out, rows + done, BUCKET_ROWS);
+            done += BUCKET_ROWS;
             continue;
         }
-        writer->carried[writer->carried_count++] = copy_row(writer->carried_ids, *rows++);
+        writer->carried[writer->carried_count++] = copy_row(writer->carried_ids, rows[done++]);
         if (writer->carried_count == BUCKET_ROWS) {
             write_carried(writer, out);
         }

@@ -209,7 +209,8 @@ def test_bash_completes_commands_options_and_boards(run, new_board, tmp_path):
     new_board(id=f"odd:{os.getpid()} $(touch ran)")
 
     def offers(line):
-        script = 'source <(rankfeed completion bash); set +e; _rankfeed rankfeed; printf "%s\\n" "${COMPREPLY[@]}"'
+        script = "source <(rankfeed completion bash); set +e; _rankfeed rankfeed; "
+        script += 'printf "%s\\n" "${COMPREPLY[@]}"'
         return run.shell(script, tmp_path, COMP_LINE=line, COMP_POINT=str(len(line))).splitlines()
 
     assert offers("rankfeed bo") == ["board"]
