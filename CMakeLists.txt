@@ -128,6 +128,12 @@ if(RANKFEED_BENCH)
 endif()
 
 if(RANKFEED_TESTS)
+  generate_messages(INTEROP_SOURCES c pb-c grpc/testing/test.proto)
+  run_protoc(OUTPUT "${GENERATED}/interop.bin" ARGUMENTS "-o${GENERATED}/interop.bin" grpc/testing/test.proto)
+  set_source_files_properties(${INTEROP_SOURCES} PROPERTIES COMPILE_OPTIONS -w)
+  add_executable(rankfeed-interop tests/interop/main.c ${INTEROP_SOURCES} "${GENERATED}/interop.bin")
+  target_link_libraries(rankfeed-interop PRIVATE shared)
+
   pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
   file(GLOB UNIT_TEST_SOURCES CONFIGURE_DEPENDS tests/unit/*.c)
   add_executable(unit-tests ${UNIT_TEST_SOURCES})

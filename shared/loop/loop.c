@@ -1,9 +1,11 @@
 #include "loop/loop.h"
 
 #include "loop/fiber.h"
+#include "loop/handoff.h"
 
 #include <event2/event.h>
 #include <glib.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -23,10 +25,10 @@ static struct {
     bool expects_event;
     struct event *nap;
 
-    GMutex posted_lock;
+    pthread_mutex_t posted_lock;
     struct task_queue posted;
     int doorbell;
-} loop;
+} loop = {.posted_lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void queue_append(struct task_queue *queue, struct loop_task *task) {
     task->next = NULL;
@@ -59,10 +61,10 @@ void loop_defer(struct loop_task *task) {
 }
 
 void loop_post(struct loop_task *task) {
-    g_mutex_lock(&loop.posted_lock);
+    pthread_mutex_lock(&loop.posted_lock);
     bool already_rung = loop.posted.first != NULL;
     queue_append(&loop.posted, task);
-    g_mutex_unlock(&loop.posted_lock);
+    pthread_mutex_unlock(&loop.posted_lock);
     if (!already_rung) {
         eventfd_write(loop.doorbell, 1);
     }
@@ -71,9 +73,9 @@ void loop_post(struct loop_task *task) {
 /* The doorbell is edge-triggered, which saves reading it. */
 static void on_doorbell(evutil_socket_t doorbell G_GNUC_UNUSED, short what G_GNUC_UNUSED,
                         void *context G_GNUC_UNUSED) {
-    g_mutex_lock(&loop.posted_lock);
+    pthread_mutex_lock(&loop.posted_lock);
     struct loop_task *first = g_steal_pointer(&loop.posted.first);
-    g_mutex_unlock(&loop.posted_lock);
+    pthread_mutex_unlock(&loop.posted_lock);
     run_tasks(first);
 }
 
@@ -85,6 +87,7 @@ struct offload {
 
 static void run_offloaded(void *data, void *unused G_GNUC_UNUSED) {
     struct offload *offload = data;
+    TAKE_OVER(offload);
     offload->work(offload->context);
     loop_post(&offload->finish);
 }
@@ -99,6 +102,7 @@ void loop_finish_turn(void) {
 void loop_offload(void (*work)(void *context), void *context) {
     struct latch done = {0};
     struct offload offload = {work, context, latch_task(&done)};
+    HAND_OVER(&offload);
     g_thread_pool_push(loop.workers, &offload, NULL);
     latch_wait_out(&done);
 }

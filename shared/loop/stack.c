@@ -21,6 +21,19 @@
 #define CONFIRM_SWITCH(saved, bottom, size) ((void)(saved))
 #endif
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define SHADOW_NEW() __tsan_create_fiber(0)
+#define SHADOW_CURRENT() __tsan_get_current_fiber()
+#define SHADOW_SWITCH(shadow) __tsan_switch_to_fiber(shadow, 0)
+#define SHADOW_FREE(shadow) __tsan_destroy_fiber(shadow)
+#else
+#define SHADOW_NEW() NULL
+#define SHADOW_CURRENT() NULL
+#define SHADOW_SWITCH(shadow) ((void)(shadow))
+#define SHADOW_FREE(shadow) ((void)(shadow))
+#endif
+
 enum {
     GUARD_SIZE = 64 * 1024,
     STACK_SIZE = 256 * 1024,
@@ -37,6 +50,10 @@ struct stack {
     void *sanitizer_state;
     const void *caller_bottom;
     size_t caller_size;
+
+    /* For ThreadSanitizer. */
+    void *shadow;
+    void *caller_shadow;
 };
 
 /* makecontext passes only ints, so a new stack finds itself here. */
@@ -54,6 +71,7 @@ static void start(struct stack *stack) {
     getcontext(&context);
     context.uc_stack = (stack_t){.ss_sp = stack->bottom, .ss_size = STACK_SIZE};
     makecontext(&context, begin, 0);
+    SHADOW_SWITCH(stack->shadow);
     setcontext(&context);
 }
 
@@ -66,12 +84,14 @@ struct stack *stack_new(void (*entry)(void)) {
     struct stack *stack = g_new0(struct stack, 1);
     stack->bottom = memory + GUARD_SIZE;
     stack->entry = entry;
+    stack->shadow = SHADOW_NEW();
     return stack;
 }
 
 void stack_free(struct stack *stack) {
     ASAN_UNPOISON_MEMORY_REGION(stack->bottom, STACK_SIZE);
     munmap(stack->bottom - GUARD_SIZE, GUARD_SIZE + STACK_SIZE);
+    SHADOW_FREE(stack->shadow);
     g_free(stack);
 }
 
@@ -79,9 +99,11 @@ void stack_enter(struct stack *stack) {
     static void *saved;
     if (sigsetjmp(stack->caller, 0) == 0) {
         ANNOUNCE_SWITCH(&saved, stack->bottom, STACK_SIZE);
+        stack->caller_shadow = SHADOW_CURRENT();
         if (!stack->started) {
             start(stack);
         }
+        SHADOW_SWITCH(stack->shadow);
         siglongjmp(stack->own, 1);
     }
     CONFIRM_SWITCH(saved, NULL, NULL);
@@ -90,6 +112,7 @@ void stack_enter(struct stack *stack) {
 void stack_leave(struct stack *stack) {
     if (sigsetjmp(stack->own, 0) == 0) {
         ANNOUNCE_SWITCH(&stack->sanitizer_state, stack->caller_bottom, stack->caller_size);
+        SHADOW_SWITCH(stack->caller_shadow);
         siglongjmp(stack->caller, 1);
     }
     CONFIRM_SWITCH(stack->sanitizer_state, NULL, NULL);

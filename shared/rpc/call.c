@@ -28,7 +28,9 @@ void call_release(void *context) {
     grpc_call_details_destroy(&call->details);
     grpc_byte_buffer_destroy(call->request);
     grpc_byte_buffer_destroy(call->response);
-    grpc_slice_unref(call->trailer.value);
+    grpc_slice_unref(call->header.value);
+    grpc_slice_unref(call->trailers[0].value);
+    grpc_slice_unref(call->trailers[1].value);
     grpc_slice_unref(call->status_message);
     if (call->grpc) {
         grpc_call_unref(call->grpc);
@@ -36,7 +38,20 @@ void call_release(void *context) {
     g_free(call);
 }
 
-struct bytes call_header(const struct call *call, struct bytes name) {
+void rpc_set_metadata(struct rpc_call *public, enum rpc_metadata place, const char *name,
+                      struct bytes value) {
+    struct call *call = (struct call *)public;
+    *(place == RPC_HEADER ? &call->header : &call->trailers[0]) =
+        (grpc_metadata){.key = grpc_slice_from_static_string(name),
+                        .value = grpc_slice_from_copied_buffer(value.data, value.size)};
+}
+
+static bool is_set(const grpc_metadata *metadata) {
+    return !GRPC_SLICE_IS_EMPTY(metadata->key);
+}
+
+struct bytes rpc_header(const struct rpc_call *public, struct bytes name) {
+    const struct call *call = (const struct call *)public;
     for (size_t i = 0; i < call->headers.count; i++) {
         if (bytes_equal(bytes_of_slice(&call->headers.metadata[i].key), name)) {
             return bytes_of_slice(&call->headers.metadata[i].value);
@@ -80,7 +95,9 @@ size_t call_message_ops(struct call *call, grpc_byte_buffer *message, grpc_op *o
     size_t count = 0;
     if (!call->headers_sent) {
         call->headers_sent = true;
-        ops[count++] = (grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA};
+        ops[count++] = (grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA,
+                                 .data.send_initial_metadata = {.count = is_set(&call->header),
+                                                                .metadata = &call->header}};
     }
     if (message) {
         ops[count++] =
@@ -94,14 +111,17 @@ static void answer(struct call *call, const struct error *error) {
     report_end(call, error);
     call->answered = true;
     call->references++;
-    grpc_op status = {.op = GRPC_OP_SEND_STATUS_FROM_SERVER};
+    size_t trailers = is_set(&call->trailers[0]);
+    grpc_op status = {
+        .op = GRPC_OP_SEND_STATUS_FROM_SERVER,
+        .data.send_status_from_server = {.trailing_metadata_count = trailers + (error != NULL),
+                                         .trailing_metadata = call->trailers}};
     if (error) {
         call->status_message = grpc_slice_from_copied_string(error->message);
-        call->trailer = payload_error_trailer(call->public.arena, error);
+        call->trailers[trailers] = payload_error_trailer(call->public.arena, error);
         status.data.send_status_from_server.status = (grpc_status_code)error->code;
         status.data.send_status_from_server.status_details = &call->status_message;
-        status.data.send_status_from_server.trailing_metadata = &call->trailer;
-        status.data.send_status_from_server.trailing_metadata_count = 1;
+
     } else if (call->public.response) {
         call->response = payload_pack(call->public.response);
     }
@@ -123,6 +143,7 @@ void call_finish(struct call *call, const struct error *error) {
     if (g_steal_pointer(&call->fiber)) {
         log_set_traceparent(NULL);
     }
+    *call->route->large_bytes -= call->large_size;
     arena_free(call->public.arena);
     call_release(call);
 }

@@ -15,6 +15,7 @@ struct streams {
 struct route {
     struct rpc_server *server;
     struct streams *streams;
+    size_t *large_bytes; /* Of the server's calls. */
     const struct rpc_method *method;
     const ProtobufCMethodDescriptor *descriptor;
     void *context;
@@ -44,6 +45,7 @@ struct call {
     grpc_metadata_array headers;
     grpc_call_details details;
     grpc_byte_buffer *request;
+    size_t large_size; /* If it counts against the server's limit. */
 
     /* Until the call is watched for cancellation, it waits in this queue. */
     GQueue *unwatched;
@@ -63,15 +65,13 @@ struct call {
     bool answered;
     struct completion finished;
     grpc_byte_buffer *response;
-    grpc_metadata trailer;
+    grpc_metadata header;
+    grpc_metadata trailers[2]; /* The handler's, then the error's. */
     grpc_slice status_message;
 };
 
 struct call *call_new(struct route *route);
 void call_release(void *call);
-
-/* The first of that name, or empty. */
-struct bytes call_header(const struct call *call, struct bytes name);
 
 extern const struct error error_call_gone;
 

@@ -20,7 +20,7 @@ grpc_channel *channel_open(const struct rpc_peer *peer) {
     grpc_arg args[] = {
         integer_arg(GRPC_ARG_MINIMAL_STACK, 1),
         integer_arg(GRPC_ARG_ENABLE_CHANNELZ, 0),
-        integer_arg(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 1),
+        integer_arg(DEADLINE_CHECKS_ARG, 1),
         integer_arg(GRPC_ARG_ENABLE_RETRIES, 0),
         integer_arg(GRPC_ARG_ENABLE_HTTP_PROXY, 0),
         integer_arg(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, 64 * 1024 * 1024),

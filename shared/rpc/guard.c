@@ -54,7 +54,7 @@ static bool has_internal_certificate(grpc_call *call) {
 
 static enum role role_of(const struct keys *keys, const struct call *call) {
     if (keys && keys->tokens.count > 0) {
-        struct bytes header = call_header(call, BYTES("authorization"));
+        struct bytes header = rpc_header(&call->public, BYTES("authorization"));
         bool is_bearer = header.size > strlen(bearer) &&
                          g_ascii_strncasecmp(header.data, bearer, strlen(bearer)) == 0;
         return is_bearer ? tokens_role_of(keys->tokens, bytes_after(header, strlen(bearer)))

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "loop/fiber.h"
+#include "loop/handoff.h"
 #include "rpc/packets.h"
 #include "rpc/rpc.h"
 
@@ -35,6 +36,7 @@ static struct loop_task *next_task(gpr_timespec (*deadline)(gpr_clock_type clock
         return NULL;
     }
     struct completion *completion = event.tag;
+    TAKE_OVER(completion);
     completion->ok = event.success;
     return &completion->task;
 }
@@ -105,6 +107,7 @@ void rpc_init(struct arena *arena) {
 
 void queue_start_batch(grpc_call *call, const grpc_op *ops, size_t count,
                        struct completion *completion) {
+    HAND_OVER(completion);
     packets_begin_sharing();
     grpc_call_error refusal = grpc_call_start_batch(call, ops, count, completion, NULL);
     packets_end_sharing();

@@ -31,3 +31,6 @@ const struct error *queue_run_batch(struct arena *arena, grpc_call *call, const 
 static inline grpc_arg integer_arg(const char *key, int value) {
     return (grpc_arg){.type = GRPC_ARG_INTEGER, .key = (char *)key, .value.integer = value};
 }
+
+/* Newer releases always check, and have no name for this. */
+#define DEADLINE_CHECKS_ARG "grpc.enable_deadline_checking"

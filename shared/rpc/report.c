@@ -19,7 +19,7 @@ static bool is_traceparent(struct bytes text) {
 
 void report_start(struct call *call) {
     call->began_us = g_get_monotonic_time();
-    struct bytes traceparent = call_header(call, BYTES("traceparent"));
+    struct bytes traceparent = rpc_header(&call->public, BYTES("traceparent"));
     if (is_traceparent(traceparent)) {
         memcpy(call->traceparent, traceparent.data, traceparent.size);
     }

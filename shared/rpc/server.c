@@ -2,10 +2,13 @@
 
 #include "base/clock.h"
 #include "base/limits.h"
+#include "loop/handoff.h"
+#include "rpc/descriptors.h"
 #include "rpc/guard.h"
 #include "rpc/report.h"
 
 #include <event2/event.h>
+#include <grpc/byte_buffer.h>
 
 enum {
     /* For each method. Further calls wait inside gRPC, and are taken in the same turn. Debian's
@@ -25,6 +28,7 @@ struct rpc_server {
     bool stopping;
 
     struct group calls;
+    size_t large_bytes;
     struct streams streams;
     struct streams
         strangers; /* Of the methods that need no token, so that they crowd out no others. */
@@ -53,6 +57,7 @@ static struct route *add_route(struct rpc_server *server, const struct rpc_metho
     route->server = server;
     route->streams =
         method && method->access == ACCESS_ANYONE ? &server->strangers : &server->streams;
+    route->large_bytes = &server->large_bytes;
     route->method = method;
     route->name = method ? method->name : "unknown";
     g_ptr_array_add(server->routes, route);
@@ -60,8 +65,15 @@ static struct route *add_route(struct rpc_server *server, const struct rpc_metho
 }
 
 struct rpc_server *rpc_server_new(struct arena *arena, struct rpc_server_options options) {
+    descriptors_raise_limit();
+    /* gRPC takes in a whole request before we see it. Past this, it drops calls to make room. */
+    grpc_resource_quota *quota = grpc_resource_quota_create(NULL);
+    grpc_resource_quota_resize(quota, LIMIT_TRANSPORT_BYTES);
     bool ages = options.connection_age_ms > 0;
     grpc_arg args[] = {
+        {GRPC_ARG_POINTER,
+         GRPC_ARG_RESOURCE_QUOTA,
+         {.pointer = {quota, grpc_resource_quota_arg_vtable()}}},
         /* Or a second server would silently share the port. */
         integer_arg(GRPC_ARG_ALLOW_REUSEPORT, 0),
         /* The minimal one costs less, but ignores a connection's age. */
@@ -73,7 +85,7 @@ struct rpc_server *rpc_server_new(struct arena *arena, struct rpc_server_options
         integer_arg(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                     LEAST_PING_INTERVAL_MS / 2),
         integer_arg(GRPC_ARG_ENABLE_CHANNELZ, 0),
-        integer_arg(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 1),
+        integer_arg(DEADLINE_CHECKS_ARG, 1),
         /* gRPC inflates a message whole before it checks the size. */
         integer_arg(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0),
         integer_arg(GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE),
@@ -82,6 +94,7 @@ struct rpc_server *rpc_server_new(struct arena *arena, struct rpc_server_options
     server->arena = arena;
     server->keyring = options.keyring;
     server->grpc = grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(args), args}, NULL);
+    grpc_resource_quota_unref(quota);
     server->routes = g_ptr_array_new();
     server->service_names = g_array_new(TRUE, FALSE, sizeof(char *));
     server->watch_timer = evtimer_new(loop_events(), watch_slow_calls, server);
@@ -126,11 +139,27 @@ const char *const *rpc_server_service_names(const struct rpc_server *server) {
     return (const char *const *)server->service_names->data;
 }
 
-/* Streams are counted apart, so that callers who do not read keep nobody else out. */
+/* Streams are counted apart, so that callers who do not read keep nobody else out. A health check
+ * never waits, and refusing it would have a busy server restarted. */
 static bool is_full(const struct route *route) {
-    return route->method->streams ? group_size(&route->streams->running) >= LIMIT_CALLS_IN_FLIGHT ||
-                                        streams_count(route->streams) >= LIMIT_STREAMS
-                                  : group_size(&route->server->calls) >= LIMIT_CALLS_IN_FLIGHT;
+    if (route->method->streams) {
+        return group_size(&route->streams->running) >= LIMIT_CALLS_IN_FLIGHT ||
+               streams_count(route->streams) >= LIMIT_STREAMS;
+    }
+    return route->method->access != ACCESS_ANYONE &&
+           group_size(&route->server->calls) >= LIMIT_CALLS_IN_FLIGHT;
+}
+
+/* Small requests are bounded by their number, and get in whatever the large ones do. */
+static bool admit_size(struct call *call) {
+    size_t size = grpc_byte_buffer_length(call->request);
+    if (size > LIMIT_SMALL_REQUEST_BYTES &&
+        *call->route->large_bytes >= LIMIT_LARGE_REQUESTS_BYTES) {
+        return false;
+    }
+    call->large_size = size > LIMIT_SMALL_REQUEST_BYTES ? size : 0;
+    *call->route->large_bytes += call->large_size;
+    return true;
 }
 
 static void dispatch(struct rpc_server *server, struct call *call) {
@@ -145,7 +174,7 @@ static void dispatch(struct rpc_server *server, struct call *call) {
         call_refuse(call, refusal);
     } else if (server->stopping) {
         call_refuse(call, &error_shutting_down);
-    } else if (is_full(call->route)) {
+    } else if (is_full(call->route) || (call->request && !admit_size(call))) {
         call_refuse(call, &overloaded);
     } else if (call->route->method->streams) {
         group_spawn(&call->route->streams->running, stream_serve, call);
@@ -176,6 +205,7 @@ static void on_accepted(void *context) {
 static void accept_next(struct route *route) {
     struct call *call = call_new(route);
     call->accepted.task = (struct loop_task){.run = on_accepted, .context = call};
+    HAND_OVER(&call->accepted);
     if (route->method) {
         grpc_server_request_registered_call(route->server->grpc, route->registration, &call->grpc,
                                             &call->details.deadline, &call->headers,
@@ -228,6 +258,7 @@ void rpc_server_stop(struct rpc_server *server, int64_t grace_ms) {
     struct drain drain = {.server = server, .deadline = clock_steady_ms() + grace_ms};
     struct completion closed = {.task = latch_task(&drain.closed)};
     server->stopping = true;
+    HAND_OVER(&closed);
     grpc_server_shutdown_and_notify(server->grpc, queue_get(), &closed);
 
     /* In a fiber of its own, since a signal has usually cancelled this one. */

@@ -53,6 +53,16 @@ const struct error *rpc_server_start(struct rpc_server *server, struct address *
 /* Refuses new calls, ends streams, and gives the calls in flight `grace_ms` to finish. */
 void rpc_server_stop(struct rpc_server *server, int64_t grace_ms);
 
+/* The caller's first header of that name, or empty. */
+struct bytes rpc_header(const struct rpc_call *call, struct bytes name);
+
+enum rpc_metadata { RPC_HEADER, RPC_TRAILER };
+
+/* The reply has one of each at most, and a stream's header must be set before its first message.
+ * `name` must outlive the call. */
+void rpc_set_metadata(struct rpc_call *call, enum rpc_metadata place, const char *name,
+                      struct bytes value);
+
 /* `request` is NULL once the caller has sent its last. */
 const struct error *rpc_stream_read(struct rpc_call *call, struct arena *arena,
                                     const void **request);

@@ -90,8 +90,8 @@ static bool open_parts(struct bytes encoded, struct parts *parts) {
     *rest =
         (struct bytes){encoded.data + NAME_SIZE, encoded.size - NAME_SIZE - BLOCK_CHECKSUM_SIZE};
     return open_distinct(rest, 1, &parts->removed) && open_distinct(rest, 1, &parts->added) &&
-           open_distinct(rest, CLASS_COLUMNS, &parts->classes) && bucket_open(*rest, &parts->rows) &&
-           bucket_count(&parts->rows) == parts->added.count;
+           open_distinct(rest, CLASS_COLUMNS, &parts->classes) &&
+           bucket_open(*rest, &parts->rows) && bucket_count(&parts->rows) == parts->added.count;
 }
 
 bool delta_open_rows(struct bytes encoded, struct bucket *rows) {
