@@ -118,7 +118,7 @@ embed(cli ${CLI_ASSETS})
 
 include(cmake/package.cmake)
 
-if(RANKFEED_FUZZ)
+if(RANKFEED_FUZZ OR RANKFEED_TESTS)
   include(cmake/fuzz.cmake)
 endif()
 

@@ -54,6 +54,7 @@ struct command {
     bool on_console;
 
     const struct error *(*prepare)(struct invocation *invocation, void *request);
+    bool (*needs_question)(const struct invocation *invocation, const void *request);
     const struct error *(*ask)(struct invocation *invocation, json_t **reply);
     void (*show)(struct invocation *invocation, json_t *reply, GString *out);
     const struct error *(*run)(struct invocation *invocation); /* Replaces every step. */

@@ -24,12 +24,14 @@ static void append_filled_in(const struct invocation *invocation, const char *pa
     }
 }
 
-static const struct error *confirm(struct invocation *invocation) {
-    if (!invocation->command->question || argument(invocation, "yes")) {
+static const struct error *confirm(struct invocation *invocation, const void *request) {
+    const struct command *command = invocation->command;
+    if (!command->question || argument(invocation, "yes") ||
+        (command->needs_question && !command->needs_question(invocation, request))) {
         return NULL;
     }
     g_autoptr(GString) question = g_string_new(NULL);
-    append_filled_in(invocation, invocation->command->question, NULL, question);
+    append_filled_in(invocation, command->question, NULL, question);
     fprintf(stderr, "%s [y/N] ", question->str);
     char answer[16];
     if (!fgets(answer, sizeof answer, stdin)) {
@@ -78,7 +80,7 @@ static const struct error *gather_pages(struct invocation *invocation, ProtobufC
 static const struct error *call(struct invocation *invocation, json_t **reply) {
     ProtobufCMessage *request = NULL;
     const struct error *error = request_build(invocation, &request);
-    error = error ? error : confirm(invocation);
+    error = error ? error : confirm(invocation, request);
     if (!error && invocation->command->pages) {
         return gather_pages(invocation, request, reply);
     }

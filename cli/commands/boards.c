@@ -3,6 +3,17 @@
 #include "cli/run.h"
 #include "cli/text/json.h"
 
+static const struct error *take_decimals(struct invocation *invocation, char *source_id,
+                                         Rankfeed__V1__Board *rollup) {
+    Rankfeed__V1__GetBoardRequest request = RANKFEED__V1__GET_BOARD_REQUEST__INIT;
+    request.board_id = source_id;
+    const Rankfeed__V1__GetBoardResponse *source = NULL;
+    const struct error *error =
+        cli_call(invocation->cli, invocation->arena, &request.base, &source);
+    rollup->decimals = error ? 0 : source->board->decimals;
+    return error;
+}
+
 static const struct error *prepare_creation(struct invocation *invocation, void *request) {
     Rankfeed__V1__Board *board = ((Rankfeed__V1__CreateBoardRequest *)request)->board;
     char *const *ids = arguments(invocation, "rollup-of");
@@ -23,7 +34,9 @@ static const struct error *prepare_creation(struct invocation *invocation, void 
             message_new(invocation->arena, &rankfeed__v1__rollup_source__descriptor);
         rollup->sources[i]->board_id = ids[i];
     }
-    return rollup_terms_apply(invocation, rollup);
+    const struct error *error = rollup_terms_apply(invocation, rollup);
+    return error || argument(invocation, "decimals") ? error
+                                                     : take_decimals(invocation, ids[0], board);
 }
 
 static const struct error *prepare_update(struct invocation *invocation, void *update) {
@@ -47,6 +60,13 @@ static const struct error *prepare_update(struct invocation *invocation, void *u
     request->update_mask->n_paths = paths->len;
     return error || paths->len ? error
                                : invocation_misuse(invocation, "say what to change; see --help");
+}
+
+static bool shortens_retention(const struct invocation *invocation, const void *request) {
+    const Google__Protobuf__Duration *before = invocation->board->retention;
+    const Google__Protobuf__Duration *after =
+        ((const Rankfeed__V1__UpdateBoardRequest *)request)->board->retention;
+    return after && (!before || ms_of_duration(after) < ms_of_duration(before));
 }
 
 /* For its time zone, or so as not to ask about one that is not there. */
@@ -149,12 +169,13 @@ const struct command board_commands[] = {
                         COLUMN("TIME ZONE", "time_zone", STYLE_TEXT, .optional = true)),
      .pages = true, .on_console = true},
     {"board update", "Change a board's cadence, end, retention or weights",
-     "board update weekly --finalize-after 10m --retention 30d\nboard update weekly --boost "
-     "2026-12-25=2",
+     "board update weekly --finalize-after 10m --retention 30d --yes\n"
+     "board update weekly --boost 2026-12-25=2",
      PARAMETERS(OPERAND("BOARD", "board.id"), UPDATABLE_FLAGS, ROLLUP_TERM_FLAGS,
                 FLAG("no-boosts", NULL, "Drop the boosts that it has")),
      &rankfeed__v1__update_board_request__descriptor, .columns = board_fields,
-     .prepare = prepare_update, .show = show_board},
+     .question = "Delete every period of {BOARD} that ended over {retention} ago?",
+     .prepare = prepare_update, .needs_question = shortens_retention, .show = show_board},
     {"board delete", "Delete a board", "board delete weekly --yes",
      PARAMETERS(OPERAND("BOARD", "board_id")), &rankfeed__v1__delete_board_request__descriptor,
      .question = "Delete {BOARD}, with all its scores and finals?",

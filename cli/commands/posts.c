@@ -16,6 +16,18 @@ static void show_published(struct invocation *invocation, json_t *reply, GString
         enum_short_name(invocation->arena, json_text_at(reply, "delivery")));
 }
 
+static const struct error *get_posts(struct invocation *invocation, json_t **reply) {
+    ProtobufCMessage *request = NULL;
+    const Rankfeed__V1__GetPostsResponse *response = NULL;
+    const struct error *error = request_build(invocation, &request);
+    error = error ? error : cli_call(invocation->cli, invocation->arena, request, &response);
+    if (!error && response->n_posts == 0) {
+        return error_new(invocation->arena, REASON_POST_NOT_FOUND, "there is no such post");
+    }
+    *reply = error ? NULL : json_of_message(&response->base);
+    return error;
+}
+
 static void show_found(struct invocation *invocation, json_t *reply, GString *out) {
     run_show(invocation, reply, out);
     json_t *missing = json_at(reply, "missing_post_ids");
@@ -124,7 +136,7 @@ const struct command post_commands[] = {
      &rankfeed__v1__publish_request__descriptor, .show = show_published},
     {"post get", "Show posts by their ids", "post get \"$POST\"",
      PARAMETERS(OPERAND("POST...", "post_ids")), &rankfeed__v1__get_posts_request__descriptor,
-     .rows = "posts", .columns = post_columns, .show = show_found},
+     .rows = "posts", .columns = post_columns, .ask = get_posts, .show = show_found},
     {"post list", "List an author's posts, newest first", "post list red",
      PARAMETERS(OPERAND("AUTHOR", "user_id"), PAGING_FLAGS("20")),
      &rankfeed__v1__list_user_posts_request__descriptor, .rows = "posts", .columns = post_columns,

@@ -77,7 +77,8 @@ static void take_header(struct reader *reader) {
             if (sheet_is_name_of(at, cell_at(reader, i)) && at->found) {
                 reader->error = sheet_two_names(sheet, reader->line, column, cell_at(reader, i));
             } else if (sheet_is_name_of(at, cell_at(reader, i))) {
-                at->found = bytes_copy(sheet->arena, cell_at(reader, i)).data;
+                at->found =
+                    bytes_copy(sheet->arena, without_byte_order_mark(cell_at(reader, i))).data;
                 at->position = i;
             }
         }
@@ -114,9 +115,20 @@ static void check_title(struct reader *reader) {
 static void check_second_header(struct reader *reader) {
     for (size_t i = 0; i < reader->sheet->column_count; i++) {
         const struct sheet_column *column = &reader->sheet->columns[i];
-        if (column->found && !sheet_is_name_of(column, cell_at(reader, column->position))) {
-            fail(reader, "a second header has the columns in another order");
+        if (column->found && !sheet_names_match(cell_at(reader, column->position), column->found)) {
+            fail(reader, "this looks like a second header, with other names or in another order");
         }
+    }
+}
+
+static void pass_over_extras(const struct reader *reader) {
+    struct sheet *sheet = reader->sheet;
+    for (size_t position = 0; position < reader->filled_width; position++) {
+        bool is_named = false;
+        for (size_t i = 0; i < sheet->column_count; i++) {
+            is_named |= sheet->columns[i].found && sheet->columns[i].position == position;
+        }
+        sheet_pass_over(sheet, is_named ? BYTES("") : cell_at(reader, position));
     }
 }
 
@@ -124,15 +136,18 @@ static void check_second_header(struct reader *reader) {
 static void take_row(struct reader *reader) {
     const struct header *header = &reader->header;
     size_t width = reader->ends->len;
-    if (header->has_extras ? width == header->width
-                           : reader->filled_width <= header->filled_width) {
+    if (width < (header->has_extras ? header->width : header->filled_width)) {
+        fail(reader, "the row has fewer cells than the header");
+    } else if (header->has_extras ? width > header->width
+                                  : reader->filled_width > header->filled_width) {
+        fail(reader, "the row has more cells than the header; a value that contains the "
+                     "delimiter needs quotes");
+    } else {
+        if (header->has_extras) {
+            pass_over_extras(reader);
+        }
         struct sheet_row row = row_of(reader);
         reader->error = sheet_take(reader->sheet, reader->input, &row);
-    } else {
-        fail(reader, header->has_extras && width < header->width
-                         ? "the row has fewer cells than the header"
-                         : "the row has more cells than the header; a value that contains the "
-                           "delimiter needs quotes");
     }
 }
 

@@ -15,8 +15,9 @@ const struct error *doubt_take(struct doubt *doubt, const struct sheet *sheet,
             *first = sheet_cell_fault(sheet, row, column, reading->fault);
         }
         way->value = reading->value;
-        way->digest =
-            bytes_hash((struct bytes){(const char *)&way->value, sizeof way->value}, way->digest);
+        const int64_t said[] = {reading->value + reading->zone_ms, (int64_t)column,
+                                (int64_t)sheet->rows};
+        way->digest += said[0] ? bytes_hash((struct bytes){(const char *)said, sizeof said}, 0) : 0;
     }
     if (open && readings[0].misspelt != readings[1].misspelt) {
         doubt->way = readings[0].misspelt;

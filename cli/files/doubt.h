@@ -19,7 +19,7 @@ struct doubt {
     struct way {
         const struct error *misspelt;
         const struct error *unfit;
-        uint64_t digest; /* Of all the values. */
+        uint64_t digest; /* Of all the values but zeros, and the same in any time zone. */
         int64_t value;   /* Of the last cell. */
     } ways[2];
     const struct error *ambiguous; /* The first cell on which they differ. */

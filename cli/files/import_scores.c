@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/limits.h"
-#include "base/random.h"
 #include "cli/files/openness.h"
 #include "cli/files/sorted_set.h"
 #include "cli/request.h"
@@ -13,6 +12,7 @@
 #include "cli/text/printable.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 enum { MEMBER, SCORE, SUBSCORE, TIME, METADATA, METADATA_BASE64, SCORE_COLUMNS };
@@ -24,9 +24,9 @@ struct scores {
     struct openness *openness;
 
     struct doubt numbers;
-    bool saw_point;
-    uint64_t sums[2]; /* Of the scores so far in each reading, wrapping. */
-    bool dated;       /* Each row has its time. */
+    const struct error *first_fraction; /* Asks what its point means. */
+    double sums[2];                     /* Of the scores so far, in each reading. */
+    bool dated;                         /* Each row has its time. */
     uint64_t digest;
     int64_t latest_ms;
 };
@@ -55,8 +55,9 @@ static const struct error *take_numbers(struct scores *scores, const struct shee
     const struct error *error = doubt_take(&scores->numbers, sheet, row, SCORE);
     bool is_sum = false;
     for (size_t way = 0; way < 2; way++) {
-        uint64_t value = (uint64_t)scores->numbers.ways[way].value;
-        is_sum |= value != 0 && value == scores->sums[way];
+        double value = (double)scores->numbers.ways[way].value;
+        /* A total may be of figures that were rounded since. */
+        is_sum |= fabs(value - scores->sums[way]) < fabs(value) / 10;
         scores->sums[way] += value;
     }
     if (!error && is_sum && sheet->delimiter && !is_export(sheet) &&
@@ -65,7 +66,10 @@ static const struct error *take_numbers(struct scores *scores, const struct shee
         return sheet_cell_fault(sheet, row, SCORE,
                                 "is the total of the rows above; remove that row");
     }
-    scores->saw_point |= memchr(row->cells[SCORE].data, '.', row->cells[SCORE].size) != NULL;
+    if (!scores->first_fraction && strchr(row->cells[SCORE].data, '.') &&
+        !decimal_read(row->cells[SCORE], 0, MARK_POINT).misspelt) {
+        scores->first_fraction = sheet_cell_fault(sheet, row, SCORE, scores->numbers.advice);
+    }
     return error || row->cells[SUBSCORE].size == 0
                ? error
                : doubt_take(&scores->numbers, sheet, row, SUBSCORE);
@@ -101,6 +105,8 @@ static const struct error *take_score(void *context, const struct sheet_row *row
     error = error ? error : import_check_bytes(import, row, METADATA, LIMIT_METADATA_BYTES);
     if (!error) {
         scores->digest = bytes_hash(row->cells[MEMBER], scores->digest);
+        sheet_pass_over(&import->sheet, row->cells[METADATA]);
+        sheet_pass_over(&import->sheet, row->cells[METADATA_BASE64]);
         upload_add(import->upload, row);
     }
     return error;
@@ -118,9 +124,19 @@ static int usual_mark(const struct scores *scores) {
     if (sheet->delimiter == ';' || (sheet->delimiter == '\t' && !is_export(sheet))) {
         return EITHER_WAY;
     }
-    return !scores->saw_point && scores->decimals > 0 && !scores->numbers.ways[MARK_COMMA].unfit
+    return !scores->first_fraction && scores->decimals > 0 &&
+                   !scores->numbers.ways[MARK_COMMA].unfit
                ? EITHER_WAY
                : MARK_POINT;
+}
+
+/* Where a point is usual, a stray "2,5" must not make thousands of the fractions. */
+static const struct error *settle_mark(struct scores *scores) {
+    bool contradicts = scores->numbers.way == MARK_COMMA && usual_mark(scores) == MARK_POINT &&
+                       scores->first_fraction &&
+                       !argument(scores->import.invocation, "decimal-mark");
+    return contradicts ? scores->first_fraction
+                       : doubt_settle(&scores->numbers, usual_mark(scores));
 }
 
 static Rankfeed__V1__SubmitScoreRequest *submission_of(struct scores *scores, struct arena *arena,
@@ -154,7 +170,8 @@ static const struct error *send_scores(void *context, struct batch batch) {
     request.skip_ranks = true;
     if (operation_of(scores) == RANKFEED__V1__OPERATION__OPERATION_ADD) {
         request.sequence_id = arena_printf(
-            batch.arena, "import %" PRIx64 " %" PRIx64 " %" PRIx64 " %zu", scores->digest,
+            batch.arena, "import %" PRIx64 " %" PRIx64 " %" PRIx64 " %zu",
+            scores->digest + scores->import.sheet.others_digest,
             scores->numbers.ways[scores->numbers.way].digest,
             scores->import.times.ways[MAX(scores->import.times.way, 0)].digest, batch.lane);
         request.sequence_offset = (int64_t)batch.offset;
@@ -207,12 +224,13 @@ static const struct sheet score_sheet = {
     .looks_like_data = looks_like_score};
 
 static const struct error *begin(struct scores *scores, struct invocation *invocation) {
+    const char *again = argument(invocation, "again");
     *scores = (struct scores){
         .import = {.invocation = invocation, .check_time = check_time},
         .numbers = {read_number, scores,
                     "could be a fraction or thousands; say which with --decimal-mark",
                     .way = EITHER_WAY},
-        .digest = argument(invocation, "again") ? random_id() : 0,
+        .digest = again ? bytes_hash(bytes_of(again), 0) : 0,
         .latest_ms = EARLIEST_MS};
     const struct error *error =
         argument_read(invocation, (struct flag){"decimal-mark", .choice = &scores->numbers.way,
@@ -243,7 +261,7 @@ static void refresh(struct scores *scores) {
 
 static const struct error *finish(struct scores *scores, const struct error *error,
                                   json_t **reply) {
-    error = error ? error : doubt_settle(&scores->numbers, usual_mark(scores));
+    error = error ? error : settle_mark(scores);
     const char *fault = error || scores->dated || scores->pattern->event_time
                             ? NULL
                             : openness_fault(scores->openness, clock_wall_ms());
@@ -297,7 +315,8 @@ const struct command import_score_commands[] = {
                 COLUMN_FLAG("time-column", "Of times (default: time or date, if any). '' is none"),
                 COLUMN_FLAG("metadata-column", "Of metadata (default: metadata, if any)"),
                 FLAG("operation", "operation", "add, best or set (default: the board's)"),
-                FLAG("again", NULL, "Add the scores even if this file has been imported"),
+                FLAG("again", NULL, "Add a file once more for each new label, such as 2",
+                     .placeholder = "LABEL"),
                 FLAG("decimal-mark", NULL, "point or comma, where 1.234 could be either",
                      .placeholder = "WORD"),
                 TIME_FLAGS, ENCODING_FLAG, SHARED_FLAGS),

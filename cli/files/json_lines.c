@@ -55,6 +55,16 @@ static const struct error *fill_cell(struct sheet *sheet, json_t *object, size_t
                : sheet_fault(sheet, row->line, "%s is neither text nor a number", at->found);
 }
 
+static void pass_over_extras(struct sheet *sheet, json_t *object, const struct sheet_row *row) {
+    for (void *pair = json_object_iter(object); pair; pair = json_object_iter_next(object, pair)) {
+        const char *text = json_string_value(json_object_iter_value(pair));
+        for (size_t i = 0; i < sheet->column_count; i++) {
+            text = text == row->cells[i].data ? NULL : text;
+        }
+        sheet_pass_over(sheet, bytes_of(text ? text : ""));
+    }
+}
+
 static const struct error *take_line(struct sheet *sheet, const struct input *input, size_t line,
                                      struct bytes text) {
     g_autoptr(GString) quoted = g_string_sized_new(2 * text.size);
@@ -75,6 +85,7 @@ static const struct error *take_line(struct sheet *sheet, const struct input *in
     for (size_t column = 0; !error && column < sheet->column_count; column++) {
         error = fill_cell(sheet, object, column, &row);
     }
+    pass_over_extras(sheet, object, &row);
     error = error ? error : sheet_take(sheet, input, &row);
     json_decref(object);
     return error;

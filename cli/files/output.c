@@ -1,6 +1,7 @@
 #include "cli/files/output.h"
 
 #include "cli/files/formula.h"
+#include "cli/files/sheet.h"
 #include "cli/text/json.h"
 #include "cli/text/printable.h"
 #include "cli/text/progress.h"
@@ -24,6 +25,7 @@ struct output {
     const char *path; /* NULL: standard output. */
     char *draft_path; /* NULL unless it is a regular file. */
     gzFile file;
+    bool to_terminal;
     int failure; /* As errno. */
     GString *pending;
     GString *escaped;
@@ -35,6 +37,7 @@ static void put_delimited(struct output *output, struct bytes cell, enum cell_ki
     if (kind == CELL_TEXT && cell.size > 0) {
         formula_escape(g_string_truncate(output->escaped, 0), cell);
         cell = (struct bytes){output->escaped->str, output->escaped->len};
+        cell = output->to_terminal ? bytes_of(printable(output->arena, cell)) : cell;
     }
     if (kind == CELL_TEXT && cell.size > 0 && strpbrk(cell.data, "\",;\t\r\n ")) {
         size_t start = out->len;
@@ -144,12 +147,16 @@ static int open_descriptor(struct output *output) {
 const struct error *output_open(struct invocation *invocation, const struct output_column *columns,
                                 struct output **opened) {
     const char *path = argument(invocation, "[FILE]");
+    if (is_named(path, "\\.(xlsx?|ods)$")) {
+        return invocation_misuse(invocation,
+                                 "it writes no workbooks; name the file .csv, and add --bom");
+    }
     struct output *output = ARENA_NEW(invocation->arena, struct output, 1);
     *output = (struct output){invocation->arena, columns,
                               .path = g_strcmp0(path, "-") == 0 ? NULL : path};
-    output->format = is_named(path, "\\.(jsonl|ndjson|json)(\\.gz)?$") ? FORMAT_JSON_LINES
-                     : is_named(path, "\\.tsv(\\.gz)?$")               ? FORMAT_TSV
-                                                                       : FORMAT_CSV;
+    output->format = path && sheet_is_named_as_json(path) ? FORMAT_JSON_LINES
+                     : is_named(path, "\\.tsv(\\.gz)?$")  ? FORMAT_TSV
+                                                          : FORMAT_CSV;
     const struct error *error = argument_read(
         invocation, (struct flag){"format", .choice = &output->format,
                                   .choices = (const char *[]){"csv", "tsv", "jsonl", NULL}});
@@ -159,6 +166,7 @@ const struct error *output_open(struct invocation *invocation, const struct outp
                      : error_new(invocation->arena, REASON_INTERNAL, "cannot write %s: %s", path,
                                  g_strerror(errno));
     }
+    output->to_terminal = isatty(descriptor);
     output->file = gzdopen(descriptor, is_named(path, "\\.gz$") ? "w3" : "wT");
     output->pending = g_string_new(argument(invocation, "bom") ? "\ufeff" : "");
     output->escaped = g_string_new(NULL);

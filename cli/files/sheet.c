@@ -67,6 +67,10 @@ bool sheet_is_name_of(const struct sheet_column *column, struct bytes cell) {
     return *name != NULL;
 }
 
+void sheet_pass_over(struct sheet *sheet, struct bytes cell) {
+    sheet->others_digest += cell.size > 0 ? bytes_hash(cell, sheet->rows) : 0;
+}
+
 const struct error *sheet_take(struct sheet *sheet, const struct input *input,
                                const struct sheet_row *row) {
     for (size_t i = 0; i < sheet->column_count; i++) {
@@ -88,6 +92,11 @@ static bool begins_like(struct bytes head, const char *pattern) {
     return g_regex_match_simple(pattern, start, G_REGEX_RAW, 0);
 }
 
+bool sheet_is_named_as_json(const char *path) {
+    return g_regex_match_simple("\\.(jsonl|ndjson|json)(\\.gz)?$", path,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 const struct error *sheet_read(struct sheet *sheet, const char *path, const char *encoding) {
     sheet->name = strcmp(path, "-") == 0 ? "standard input" : path;
     struct input *input = NULL;
@@ -96,9 +105,11 @@ const struct error *sheet_read(struct sheet *sheet, const char *path, const char
         return error;
     }
     struct bytes head = input_next(input);
+    if (head.size == 0 && input_fault(input)) {
+        return sheet_fault(sheet, 1, "%s", input_fault(input));
+    }
     if (head.size == 0) {
-        return sheet_fault(sheet, 1, "%s",
-                           input_fault(input) ? input_fault(input) : "the file is empty");
+        return sheet_is_named_as_json(path) ? NULL : sheet_fault(sheet, 1, "the file is empty");
     }
     if (begins_like(head, "^\\s*\\[\\s*\\{")) {
         return sheet_fault(sheet, 1, "this is a JSON array; `jq -c '.[]'` makes JSON Lines of it");

@@ -35,7 +35,10 @@ struct sheet {
 
     char delimiter; /* 0 unless it is CSV or TSV. */
     size_t rows;
+    uint64_t others_digest; /* Of the cells in the columns that are not named here. */
 };
+
+bool sheet_is_named_as_json(const char *path);
 
 /* Stops at the first fault. */
 const struct error *sheet_read(struct sheet *sheet, const char *path, const char *encoding);
@@ -54,6 +57,9 @@ const struct error *sheet_two_names(const struct sheet *sheet, size_t line, size
                                     struct bytes second);
 bool sheet_names_match(struct bytes cell, const char *name);
 bool sheet_is_name_of(const struct sheet_column *column, struct bytes cell);
+
+/* Adds a cell to `others_digest`. */
+void sheet_pass_over(struct sheet *sheet, struct bytes cell);
 
 /* Checks that the cells are text, and passes the row on. */
 const struct error *sheet_take(struct sheet *sheet, const struct input *input,

@@ -18,7 +18,12 @@ struct scan {
 static const struct error *take_member(struct scan *scan, struct arena *arena, struct bytes member,
                                        struct bytes score) {
     double exact = g_ascii_strtod(score.data, NULL);
-    const char *rounded = arena_printf(arena, "%.*f", scan->decimals, exact);
+    const char *rounded = NULL;
+    for (int decimals = 0;
+         decimals <= scan->decimals && (!rounded || g_ascii_strtod(rounded, NULL) != exact);
+         decimals++) {
+        rounded = arena_printf(arena, "%.*f", decimals, exact);
+    }
     struct sheet_row row = {.cells = {member, score}};
     for (size_t i = 2; i < SHEET_MOST_COLUMNS; i++) {
         row.cells[i] = BYTES("");

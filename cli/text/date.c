@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-enum { FIRST_YEAR = 1900 };
+enum { FIRST_YEAR = 1900, LAST_LIKELY_YEAR = 2099 };
 
 static const char unknown_form[] =
     "is not a time such as 2026-03-01, 1 Mar 2026 18:00 or 2026-03-01T18:00:00+09:00";
@@ -123,7 +123,8 @@ static struct reading instant_of(struct moment moment, GTimeZone *zone) {
         offset = g_time_zone_get_offset(
             zone, g_time_zone_adjust_time(zone, G_TIME_TYPE_DAYLIGHT, &local));
     }
-    return (struct reading){.value = (local - offset) * SECOND_MS + moment.ms};
+    return (struct reading){.value = (local - offset) * SECOND_MS + moment.ms,
+                            .zone_ms = moment.has_offset ? 0 : offset * SECOND_MS};
 }
 
 /* By its length: a year, a date, or Unix time in seconds, perhaps with a fraction, or in ms. */
@@ -132,6 +133,11 @@ static struct reading read_number(const char *text, size_t digits, GTimeZone *zo
     if ((digits == 4 && read_as(text, "%Y", &moment)) ||
         (digits == 8 && read_as(text, "%Y%m%d", &moment))) {
         return instant_of(moment, zone);
+    }
+    if (digits == 12 && read_as(text, "%Y%m%d%H%M", &moment) &&
+        moment.fields.tm_year + FIRST_YEAR <= LAST_LIKELY_YEAR) {
+        return (struct reading){.fault = "could be a date or Unix time; add dashes, or give "
+                                         "--date-format %Y%m%d%H%M"};
     }
     if (digits == 9 || digits == 10 || ((digits == 12 || digits == 13) && !text[digits])) {
         int64_t ms = g_ascii_strtoll(text, NULL, 10) * (digits > 10 ? 1 : SECOND_MS);
@@ -151,10 +157,11 @@ struct reading date_read(const char *text, GTimeZone *zone, enum date_order orde
     struct moment moment;
     if (format) {
         bool fits = read_as(text, format, &moment);
-        moment.has_offset |= strstr(format, "%z") != NULL;
+        moment.has_offset |= strstr(format, "%z") || strstr(format, "%s");
         return fits ? instant_of(moment, zone)
                     : (struct reading){.fault = "does not fit --date-format", .misspelt = true};
     }
+    const char *fault = *text ? unknown_form : "is empty";
     size_t digits = strspn(text, G_CSET_DIGITS);
     const char *fraction = text + digits + (text[digits] == '.');
     if (digits > 0 && !fraction[strspn(fraction, G_CSET_DIGITS)]) {
@@ -167,7 +174,7 @@ struct reading date_read(const char *text, GTimeZone *zone, enum date_order orde
     if (read_as_any(text, plain_formats, &moment)) {
         return instant_of(moment, zone);
     }
-    struct reading reading = {.fault = *text ? unknown_form : "is empty", .misspelt = true};
+    struct reading reading = {.fault = fault, .misspelt = true};
     reading =
         read_as_any(text, ordered_formats[order], &moment) ? instant_of(moment, zone) : reading;
     reading.depends = true;

@@ -2,6 +2,7 @@
 
 #include "cli/text/date.h"
 #include "cli/text/decimal.h"
+#include "cli/text/printable.h"
 
 json_t *json_of_text(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -117,7 +118,7 @@ int64_t json_number_at(json_t *json, const char *path) {
 }
 
 static int append_piece(const char *piece, size_t size, void *out) {
-    g_string_append_len(out, piece, (gssize)size);
+    printable_append_json(out, (struct bytes){piece, size});
     return 0;
 }
 

@@ -26,6 +26,19 @@ const char *printable(struct arena *arena, struct bytes text) {
     return arena_printf(arena, "%s", safe->str);
 }
 
+void printable_append_json(GString *out, struct bytes json) {
+    const char *plain = json.data;
+    for (const char *at = plain; at < json.data + json.size; at = g_utf8_next_char(at)) {
+        gunichar character = (uint8_t)*at < 0x7f ? ' ' : g_utf8_get_char(at);
+        if (character != ' ' && (g_unichar_iscntrl(character) || disturbs_layout(character))) {
+            g_string_append_printf(g_string_append_len(out, plain, at - plain), "\\u%04x",
+                                   character);
+            plain = g_utf8_next_char(at);
+        }
+    }
+    g_string_append_len(out, plain, json.data + json.size - plain);
+}
+
 const char *printable_quote(struct arena *arena, struct bytes text) {
     return arena_printf(arena, "\"%s%s\"",
                         printable(arena, (struct bytes){text.data, MIN(text.size, LONGEST_QUOTE)}),

@@ -7,6 +7,7 @@
  * day or the month first. */
 struct reading {
     int64_t value;
+    int64_t zone_ms;   /* What the time zone took off a time that has no offset. */
     const char *fault; /* NULL, or the rest of a sentence that says what is wrong with the text. */
     bool misspelt;     /* The fault is in its form, and not in its value. */
     bool depends;      /* The other way may give something else. */

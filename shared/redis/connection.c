@@ -18,20 +18,24 @@ enum {
     WATCHDOG_MS = 100,
     READ_SIZE = 64 * 1024,
     KEPT_OUTPUT_SIZE = 1024 * 1024,
+    PLAIN_COMMAND_SIZE = 80,
 };
 
 struct pending {
     struct pending *next;
     struct redis_command *command; /* NULL once abandoned. */
     uint64_t end_position;
+    size_t weight;        /* A script on many rows counts as that many commands. */
     size_t early_replies; /* To ASKING, MULTI and what that queues. */
 };
 
 static struct redis_command *take_oldest(struct connection *connection) {
     g_autofree struct pending *pending = connection->oldest;
     connection->oldest = pending->next;
-    if (--connection->redis->backlog == ROOMY_BACKLOG) {
-        latch_pulse(&connection->redis->has_room);
+    struct redis *redis = connection->redis;
+    redis->backlog -= pending->weight;
+    if (redis->backlog <= ROOMY_BACKLOG && redis->backlog + pending->weight > ROOMY_BACKLOG) {
+        latch_pulse(&redis->has_room);
     }
     if (pending->command) {
         pending->command->pending = NULL;
@@ -190,6 +194,7 @@ void connection_send(struct connection *connection, struct redis_command *comman
     *pending =
         (struct pending){.command = command,
                          .end_position = connection->output_position + connection->output->len,
+                         .weight = 1 + wire_form.size / PLAIN_COMMAND_SIZE,
                          .early_replies = (size_t)asking + command->scripts_together +
                                           (command->scripts_together > 0)};
     command->pending = pending;
@@ -205,7 +210,7 @@ void connection_send(struct connection *connection, struct redis_command *comman
         }
     }
     connection->newest = pending;
-    connection->redis->backlog++;
+    connection->redis->backlog += pending->weight;
     if (!connection->flush_due) {
         connection->flush_due = true;
         loop_defer(&connection->flush);

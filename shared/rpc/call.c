@@ -143,7 +143,7 @@ void call_finish(struct call *call, const struct error *error) {
     if (g_steal_pointer(&call->fiber)) {
         log_set_traceparent(NULL);
     }
-    *call->route->large_bytes -= call->large_size;
+    admission_leave(&call->ticket, g_get_monotonic_time() - call->began_us, !error && !call->gone);
     arena_free(call->public.arena);
     call_release(call);
 }

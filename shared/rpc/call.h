@@ -3,6 +3,7 @@
 
 #include "base/metrics.h"
 #include "loop/group.h"
+#include "rpc/admission.h"
 #include "rpc/queue.h"
 #include "rpc/server.h"
 
@@ -15,7 +16,7 @@ struct streams {
 struct route {
     struct rpc_server *server;
     struct streams *streams;
-    size_t *large_bytes; /* Of the server's calls. */
+    struct line lines[LINES_PER_METHOD];
     const struct rpc_method *method;
     const ProtobufCMethodDescriptor *descriptor;
     void *context;
@@ -45,7 +46,7 @@ struct call {
     grpc_metadata_array headers;
     grpc_call_details details;
     grpc_byte_buffer *request;
-    size_t large_size; /* If it counts against the server's limit. */
+    struct ticket ticket;
 
     /* Until the call is watched for cancellation, it waits in this queue. */
     GQueue *unwatched;

@@ -11,6 +11,7 @@
 
 #include <glib.h>
 #include <grpc/support/log.h>
+#include <openssl/crypto.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -97,6 +98,8 @@ void set_deadlock_detection(int mode) __asm__(DEADLOCK_DETECTION_SYMBOL);
 void rpc_init(struct arena *arena) {
     set_deadlock_detection(0);
     route_grpc_logs();
+    /* Or OpenSSL would be torn down under threads that are still ending. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     grpc_init();
     queue.completions = grpc_completion_queue_create_for_next(NULL);
     sem_init(&queue.lookout_wanted, 0, 0);

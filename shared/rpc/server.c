@@ -28,7 +28,7 @@ struct rpc_server {
     bool stopping;
 
     struct group calls;
-    size_t large_bytes;
+    struct admission admission;
     struct streams streams;
     struct streams
         strangers; /* Of the methods that need no token, so that they crowd out no others. */
@@ -57,7 +57,6 @@ static struct route *add_route(struct rpc_server *server, const struct rpc_metho
     route->server = server;
     route->streams =
         method && method->access == ACCESS_ANYONE ? &server->strangers : &server->streams;
-    route->large_bytes = &server->large_bytes;
     route->method = method;
     route->name = method ? method->name : "unknown";
     g_ptr_array_add(server->routes, route);
@@ -141,32 +140,25 @@ const char *const *rpc_server_service_names(const struct rpc_server *server) {
 
 /* Streams are counted apart, so that callers who do not read keep nobody else out. A health check
  * never waits, and refusing it would have a busy server restarted. */
-static bool is_full(const struct route *route) {
+static bool admit(struct call *call) {
+    struct route *route = call->route;
     if (route->method->streams) {
-        return group_size(&route->streams->running) >= LIMIT_CALLS_IN_FLIGHT ||
-               streams_count(route->streams) >= LIMIT_STREAMS;
+        return group_size(&route->streams->running) < LIMIT_CALLS_IN_FLIGHT &&
+               streams_count(route->streams) < LIMIT_STREAMS;
     }
-    return route->method->access != ACCESS_ANYONE &&
-           group_size(&route->server->calls) >= LIMIT_CALLS_IN_FLIGHT;
-}
-
-/* Small requests are bounded by their number, and get in whatever the large ones do. */
-static bool admit_size(struct call *call) {
-    size_t size = grpc_byte_buffer_length(call->request);
-    if (size > LIMIT_SMALL_REQUEST_BYTES &&
-        *call->route->large_bytes >= LIMIT_LARGE_REQUESTS_BYTES) {
-        return false;
-    }
-    call->large_size = size > LIMIT_SMALL_REQUEST_BYTES ? size : 0;
-    *call->route->large_bytes += call->large_size;
-    return true;
+    gpr_timespec deadline = call->details.deadline;
+    int64_t ms_left = gpr_time_to_millis(gpr_time_sub(deadline, gpr_now(deadline.clock_type)));
+    size_t size = call->request ? grpc_byte_buffer_length(call->request) : 0;
+    return (route->method->access == ACCESS_ANYONE && size <= LIMIT_SMALL_REQUEST_BYTES) ||
+           admission_enter(&route->server->admission, route->lines, size, ms_left * 1000,
+                           &call->ticket);
 }
 
 static void dispatch(struct rpc_server *server, struct call *call) {
     static const struct error unknown = {CODE_UNIMPLEMENTED, REASON_UNKNOWN_METHOD,
                                          "this server has no such method"};
     static const struct error overloaded = {CODE_RESOURCE_EXHAUSTED, REASON_OVERLOADED,
-                                            "too many calls are in flight; nothing was written"};
+                                            "too many calls are waiting; nothing was written"};
     report_start(call);
     const struct error *refusal =
         call->route->method ? guard_check(server->keyring, call) : &unknown;
@@ -174,7 +166,7 @@ static void dispatch(struct rpc_server *server, struct call *call) {
         call_refuse(call, refusal);
     } else if (server->stopping) {
         call_refuse(call, &error_shutting_down);
-    } else if (is_full(call->route) || (call->request && !admit_size(call))) {
+    } else if (!admit(call)) {
         call_refuse(call, &overloaded);
     } else if (call->route->method->streams) {
         group_spawn(&call->route->streams->running, stream_serve, call);

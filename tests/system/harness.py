@@ -25,6 +25,9 @@ REDIS_SERVER = os.environ.get("TEST_REDIS_SERVER", "redis-server")
 LOGIN = "rankfeed:of-the-tests"
 ACL = "+@read +@write +@scripting +@connection +@transaction -@dangerous +info +time +cluster|slots"
 
+# What is judged by the clock needs a release build, and the machine to itself.
+timed = pytest.mark.skipif(not os.environ.get("TEST_TIMED"), reason="TEST_TIMED is not set")
+
 POOL = descriptor_pool.DescriptorPool()
 for file in descriptor_pb2.FileDescriptorSet.FromString(
     (BUILD / "generated/descriptors.bin").read_bytes()

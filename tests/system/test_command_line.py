@@ -107,7 +107,9 @@ def test_dates_are_in_the_boards_zone_and_a_rollup_takes_its_terms(run):
         "1 member; snapshot, version 1; the period from 2022-08-15 00:00:00+09:00.",
     ]
     assert "BOOST" not in run("board", "update", week, "--no-boosts")
-    assert re.search("retention +30d", run("board", "update", week, "--retention=30d"))
+    assert "over 30m ago?" in run("board", "update", week, "--retention=30m", status=MISUSED)
+    assert re.search("retention +30d", run("board", "update", week, "--retention=30d", "--yes"))
+    assert re.search("retention +40d", run("board", "update", week, "--retention=40d"))
     assert "retention" not in run("board", "update", week, "--retention=never")
 
 

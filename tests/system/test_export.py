@@ -1,10 +1,12 @@
 import csv
 import io
+import os
+import pty
 
 import pytest
 from harness import eventually
 from product import Board, at, follow_all, listed
-from terminal import NOT_FOUND, REFUSED, Terminal
+from terminal import MISUSED, NOT_FOUND, REFUSED, Terminal
 
 TEXTS = [
     "007",
@@ -52,10 +54,29 @@ def test_no_cell_runs_as_a_formula(run, new_board, delimiter):
     assert not [cell for row in rows for cell in row if cell.lstrip(' "')[:1] in list("=+-@\t")]
 
 
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_no_text_acts_on_a_terminal(run, new_board, format):
+    board = new_board(mode="MODE_LIVE")
+    board.submit("a", 1, metadata="민\x7f\x9b\u202e수".encode())
+    ours, theirs = pty.openpty()
+    assert run.start("export", "scores", board.id, "--format", format, stdout=theirs).wait() == 0
+    shown = os.read(ours, 9999).decode()
+    os.close(ours), os.close(theirs)
+    assert "\\u202e수" in shown and "".join(shown.split()).isprintable()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_empty_export_imports(run, new_board, tmp_path, name):
+    board = new_board(mode="MODE_LIVE")
+    run("export", "scores", board.id, tmp_path / name)
+    assert run.json("import", "scores", board.id, tmp_path / name)["imported"] == 0
+
+
 def test_a_failed_export_leaves_the_file_that_was_there(run, board, saved):
     path = saved("before")
     run("export", "scores", "no such board", path, status=NOT_FOUND)
     run("export", "scores", board.id, path, "--final", status=REFUSED)
+    run("export", "scores", board.id, path.with_suffix(".xlsx"), status=MISUSED)
     assert path.read_text() == "before" and list(path.parent.iterdir()) == [path]
     assert "No space" in run("export", "scores", board.id, "/dev/full", status=1)
 

@@ -75,7 +75,11 @@ DATED = "member,score,date\na,1,2020-01-01\n"
         ("member,team,score,level\nb,900,7\n", "fewer cells"),
         ("a,1\n" + CLEAN, "line 1: this looks like data"),
         (CLEAN + "score,member\n1,2\n", "another order"),
-        (CLEAN + "Total,1232.5\n", "total of the rows above"),
+        (CLEAN + "Total,1233\n", "total of the rows above"),
+        (CLEAN + "c\n", "fewer cells"),
+        (CLEAN + "member_id,score\n", "second header"),
+        ('member,score\na,1.200\nb,"2,5"\n', 'line 2, column 2: score "1.200" could be'),
+        ('{"member":"a","score":"2,5"}\n{"member":"b","score":1.200}', "--decimal-mark"),
         (CLEAN + "x" * 2_000_000, "over 1 MiB"),
         (DATED + "b,1,01/02/2020\n", 'line 3, column 3: date "01/02/2020" could have the day or'),
         (DATED + "b,1,13/02/2020\nc,1,02/13/2020\n", "line 4, column 3"),
@@ -119,6 +123,7 @@ def test_a_later_cell_or_a_flag_settles_an_ambiguous_number(run, live, cells, fl
         (["2/1/2020", "2/13/2020"], []),
         (["1 Feb 2020", "2020-02-12T15:00:00Z"], []),
         (["01/02/20", "13/02/20"], ["--date-format=%d/%m/%y"]),
+        (["1580551200", "1581523200"], ["--date-format=%s"]),
     ],
 )
 def test_each_row_goes_to_the_period_of_its_date_in_the_boards_zone(run, live, dates, flags):
@@ -173,9 +178,21 @@ def test_an_interrupted_import_is_run_again_without_adding_twice(run, either_boa
 
 def test_the_same_file_is_added_again_only_if_asked_and_another_always(run, live):
     board = live()
-    for flags, score, total in [([], 1, 1), ([], 1, 1), (["--again"], 1, 2), ([], 2, 4)]:
-        run("import", "scores", board.id, "-", *flags, stdin=f"member,score\na,{score}\n")
-        assert board.score("a") == total
+    for flags, text, total in [
+        ([], "member,score\na,1", 1),
+        ([], "score;member;subscore;note\n1;a;0;", 1),
+        (["--again=2"], "member,score\na,1", 2),
+        (["--again=2"], "member,score\na,1", 2),
+        ([], "member,score\na,2", 4),
+        ([], "member,score,metadata\na,1,first", 5),
+        ([], "member,score,match\na,1,second", 6),
+        ([], '{"member": "a", "score": 1, "match": "second"}', 6),
+        ([], '{"member": "a", "score": 1, "match": 3}', 7),
+        (["--time-zone=UTC"], "member,score,time\na,1,2020-03-01 10:00", 8),
+        (["--time-zone=Asia/Seoul"], "member,score,time\na,1,1 Mar 2020 10:00", 8),
+    ]:
+        run("import", "scores", board.id, "-", *flags, stdin=text)
+        assert board.score("a") == total, text
 
 
 def test_a_sequence_applies_each_submission_once_whatever_the_batches(either_board):
@@ -210,7 +227,10 @@ def test_a_sorted_set_is_copied_and_its_redis_is_left_alone(run, live, lab):
     assert scores(board) == []
     run(*command, "--round"), run(*command, "--round")
     assert dict(scores(board)) == {f"m{n}": n for n in range(2500)} | {"sum": 3}
-    assert old.client.dbsize() == 1
+    old.client.zadd("점수", {"m0": 123456789012345.6})
+    precise = live(decimals=3)
+    run(*command[:2], precise.id, *command[3:], "--round")
+    assert precise.score("m0") == 123456789012345600 and old.client.dbsize() == 1
     assert "no sorted set" in run(*command[:3], "missing", command[4], status=REFUSED)
 
 

@@ -1,10 +1,11 @@
-"""The limits of docs/api.md on a request's own size: each is taken at its edge, and refused past it."""
+"""The limits of docs/api.md on a request's own size."""
 
 import resource
+import time
 
 import pytest
-from harness import BUILD, Code, refused
-from product import DAILY, Board, at
+from harness import BUILD, METHODS, Client, Code, refused, timed
+from product import DAILY, Board, at, follow_all, post
 
 
 def ids(count):
@@ -68,46 +69,77 @@ EDGES = [
 ]
 
 
-def test_each_limit_is_exact(lab, store):
+@pytest.fixture
+def server_of(lab, store):
     ranking = lab.server("ranking", store)
-    scheduler, feed = lab.scheduler(store, ranking), lab.feed(store)
+    scheduler, feed = lab.scheduler(store, ranking), lab.feed(store, threshold=100, inbox=200, ranking=ranking)
     # A sanitizer reserves terabytes.
     for server in (ranking, scheduler, feed) if "sanitize" not in BUILD.name else ():
         resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (1 << 30, 1 << 30))
     Board(ranking, scheduler, id="board").build(dict.fromkeys(ids(10_000), 1))
     Board(ranking, scheduler, id="days", **DAILY)
     Board(ranking, scheduler, id="final").finalize(force=True)
+    others = {"SnapshotService": scheduler, "FeedService": feed}
+    return lambda method: others.get(METHODS[method].containing_service.name, ranking)
+
+
+def test_each_limit_is_exact(server_of):
     for method, limit, fields in EDGES:
-        server = (
-            scheduler
-            if "Final" in method
-            else feed
-            if method.endswith(("Publish", "Follow", "Posts"))
-            else ranking
-        )
-        getattr(server, method)(**fields(limit))
+        call = getattr(server_of(method), method)
+        call(**fields(limit))
         with pytest.raises(Exception, match="INVALID_ARGUMENT|RESOURCE_EXHAUSTED"):
-            getattr(server, method)(**fields(limit + 1))
+            call(**fields(limit + 1))
 
-    def padded(size):
-        """With a field that the server does not know."""
-        return (
-            b"\xfa\x7f"
-            + bytes(
-                [
-                    (size - 6) & 127 | 128,
-                    (size - 6) >> 7 & 127 | 128,
-                    (size - 6) >> 14 & 127 | 128,
-                    (size - 6) >> 21,
-                ]
-            )
-            + bytes(size - 6)
-        )
 
-    for request, one_more in [
-        (padded(4 << 20), padded((4 << 20) + 1)),
-        (b"\x78\0" * 50_000, b"\x78\0" * 50_001),
-    ]:
-        ranking.stub("ListBoards")(request)
-        with refused(Code.RESOURCE_EXHAUSTED if len(request) == 4 << 20 else Code.INVALID_ARGUMENT):
-            ranking.stub("ListBoards")(one_more)
+def test_a_request_may_have_so_many_bytes_and_fields(stack):
+    def unknown_field(size):
+        length = size - 6
+        varint = [length >> 7 * n & 127 | 128 * (n < 3) for n in range(4)]
+        return b"\xfa\x7f" + bytes(varint) + bytes(length)
+
+    call = stack.ranking.stub("ListBoards")
+    call(unknown_field(4 << 20)), call(b"\x78\0" * 50_000)
+    with refused(Code.RESOURCE_EXHAUSTED):
+        call(unknown_field((4 << 20) + 1))
+    with refused(Code.INVALID_ARGUMENT):
+        call(b"\x78\0" * 50_001)
+
+
+def largest_requests(ranking, feed):
+    """The edges, and what costs most to answer."""
+    everyone = [f"{n:0128}" for n in range(10_000)]
+    Board(ranking, None, id="live", mode="MODE_LIVE").load({m: int(m) for m in everyone})
+    ranking.UpdateGroup(group_id="big", add_member_ids=everyone[:5000])
+    follow_all(feed, [("reader", member) for member in everyone[:5000]])
+    post(feed, everyone[0], *["x" * 16384] * 200)
+    rows = [{"board_id": "live", "member_id": m, "metadata": bytes(1024)} for m in everyone[:1000]]
+    return [(method, fields(limit)) for method, limit, fields in EDGES] + [
+        ("BatchSubmitScores", {"submissions": rows}),
+        ("GetRanks", {"board_id": "live", "member_ids": everyone}),
+        ("ListEntries", {"board_id": "live", "group_id": "big", "page_size": 1000}),
+        ("ListEntries", {"board_id": "live", "page_size": 1000, "with_metadata": True}),
+        ("CountEntries", {"board_id": "live", "scores": range(1000)}),
+        ("DeleteGroup", {"group_id": "big"}),
+        ("BatchPublish", {"posts": [{"author_id": "a", "body": bytes(16384)}] * 250}),
+        ("GetFeed", {"user_id": "reader", "page_size": 200, "board_id": "live"}),
+        ("GetFollowingRanking", {"user_id": "reader", "board_id": "live"}),
+        ("EraseUser", {"user_id": "reader"}),
+    ]
+
+
+@timed
+def test_the_largest_requests_stall_no_other_caller(server_of):
+    ranking, feed = server_of("GetRanks"), server_of("GetFeed")
+    others = Client(ranking.address), Client(feed.address)
+    longest_ms = {}
+    for method, fields in largest_requests(ranking, feed):
+        large, waits = server_of(method).start(method, **fields), []
+        while not (waits and large.done()):
+            start = time.monotonic()
+            others[0].GetAround(**ON_BOARD), others[1].GetFeed(user_id="nobody")
+            waits.append(round(1000 * (time.monotonic() - start)))
+        large.result()
+        name = f"{method} {fields.get('board_id', '')}"
+        longest_ms[name] = max(longest_ms.get(name, 0), *waits)
+    print(longest_ms)
+    assert max(longest_ms.values()) < 200

@@ -1,14 +1,16 @@
 """More than a server can take. It must stay small, refuse quickly, and serve again at once."""
 
+import os
 import resource
 import socket
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import grpc
-from harness import Client, Code, eventually, refused
+import pytest
+from harness import Client, Code, concurrently, eventually, refused, timed
 from product import Board
 
 MIB = 1 << 20
@@ -90,3 +92,67 @@ def test_thousands_of_connections_even_past_the_last_descriptor(lab, store):
         assert board.submit("a", 1).changed
     assert Client(ranking.address).GetBoard(board_id=board.id, timeout=20).board.id == board.id
     assert peak_memory(ranking) < 400 * MIB
+
+
+def confine(pid, cores):
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread.name), cores)
+
+
+@pytest.fixture
+def apart(lab):
+    """Gives the load a core of its own, or it would take the servers' time as it grew."""
+    cores = sorted(os.sched_getaffinity(0))
+
+    def separate():
+        for each in lab.processes:
+            confine(each.process.pid, cores[:1])
+        confine(os.getpid(), cores[1:])
+
+    yield separate
+    confine(os.getpid(), cores)
+
+
+@timed
+@pytest.mark.parametrize("kind", ["live reads", "snapshot reads", "writes"])
+def test_at_ten_times_capacity_most_of_it_is_still_used(lab, store, apart, kind):
+    ranking = lab.server("ranking", store)
+    board = Board(ranking, lab.scheduler(store, ranking), "ADD", mode=1 + (kind != "live reads"))
+    members = [f"m{n}" for n in range(4000 if kind == "snapshot reads" else 1000)]
+    board.build({member: n for n, member in enumerate(members)})
+    method, fields = "GetRanks", {"board_id": board.id, "member_ids": members}
+    if kind == "writes":
+        rows = [{"board_id": board.id, "member_id": member, "score": 1} for member in members]
+        method, fields = "BatchSubmitScores", {"submissions": rows}
+    request = ranking.encode(method, **fields)
+    apart()
+    call = ranking.channel.unary_unary(f"/rankfeed.v1.RankingService/{method}")
+
+    def capacity():
+        start = time.monotonic()
+        concurrently(lambda _: call(request), range(600), threads=8)
+        return 600 / (time.monotonic() - start)
+
+    peak, seconds, answers = capacity(), 10, []
+
+    def send(began):
+        future = call.future(request, timeout=1)
+        future.add_done_callback(lambda f: answers.append((f.code(), began, time.monotonic())))
+
+    start, count = time.monotonic(), int(10 * peak * seconds)
+    for n in range(count):
+        time.sleep(max(start + n / (10 * peak) - time.monotonic(), 0))
+        send(time.monotonic())
+    end = time.monotonic()
+    eventually(lambda: len(answers) == count)
+    call(request, timeout=0.2)
+    useful = sum(code == Code.OK and done < end for code, _, done in answers) / (end - start)
+    waits = sorted(done - began for code, began, done in answers if code == Code.RESOURCE_EXHAUSTED)
+    peak = (peak + capacity()) / 2
+    print(
+        f"{kind}: peak {peak:.0f}/s, offered {count / (end - start):.0f}/s, useful {useful:.0f}/s,",
+        f"refused in {1000 * waits[len(waits) // 2]:.0f} ms, {peak_memory(ranking) // MIB} MiB",
+        Counter(code.name for code, *_ in answers),
+    )
+    assert end - start < 1.1 * seconds and useful > 0.8 * peak and waits[len(waits) // 2] < 0.1

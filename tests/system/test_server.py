@@ -160,6 +160,21 @@ def test_a_frozen_redis_times_out(lab, store):
     assert board.score("a") == 1
 
 
+def test_new_commands_do_not_put_off_the_timeout(lab, store):
+    ranking = lab.server("ranking", store, "--redis-timeout", "300ms")
+    board = Board(ranking, None)
+    board.submit("a", 1)
+    calls = []
+
+    def the_first_has_ended():
+        calls.append(ranking.start("GetAround", board_id=board.id, member_id=f"m{len(calls)}"))
+        return calls[0].done()
+
+    with store.frozen():
+        eventually(the_first_has_ended, 10)
+    assert calls[0].code() == Code.UNAVAILABLE
+
+
 def test_calls_that_give_up_leave_the_others_their_own_replies(lab, store):
     ranking = lab.server("ranking", store, "--redis-timeout", "1m")
     board = Board(ranking, lab.scheduler(store, ranking))

@@ -55,6 +55,8 @@ static void nothing_is_guessed(void) {
         {"2026-03-14 18:00 KST", "not a time"},
         {"2026-03-14 18", "not a time"},
         {"3 days", "not a time"},
+        {"monday", "not a time"},
+        {"202603011800", "date or Unix time"},
         {"", "empty"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {

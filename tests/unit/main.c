@@ -24,11 +24,11 @@ static int run_all(void *unused G_GNUC_UNUSED) {
         const char *name;
         const struct test *tests;
     } suites[] = {
-        {"base", base_tests},     {"loop", loop_tests},         {"rpc", rpc_tests},
-        {"parser", parser_tests}, {"rank", rank_tests},         {"snapshot", snapshot_tests},
-        {"delta", delta_tests},   {"cadence", cadence_tests},   {"lanes", lanes_tests},
-        {"inbox", inbox_tests},   {"progress", progress_tests}, {"decimal", decimal_tests},
-        {"date", date_tests},     {"formula", formula_tests},
+        {"base", base_tests},           {"loop", loop_tests},     {"rpc", rpc_tests},
+        {"admission", admission_tests}, {"parser", parser_tests}, {"rank", rank_tests},
+        {"snapshot", snapshot_tests},   {"delta", delta_tests},   {"cadence", cadence_tests},
+        {"lanes", lanes_tests},         {"inbox", inbox_tests},   {"progress", progress_tests},
+        {"decimal", decimal_tests},     {"date", date_tests},     {"formula", formula_tests},
     };
     CU_initialize_registry();
     for (size_t i = 0; i < G_N_ELEMENTS(suites); i++) {

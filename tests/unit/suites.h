@@ -20,6 +20,7 @@ struct arena *test_arena(void);
 extern const struct test base_tests[];
 extern const struct test loop_tests[];
 extern const struct test rpc_tests[];
+extern const struct test admission_tests[];
 extern const struct test parser_tests[];
 extern const struct test rank_tests[];
 extern const struct test snapshot_tests[];

@@ -1,7 +1,11 @@
-"""Runs each libFuzzer target for FUZZ_SECONDS. Corpora and crashes stay in the build directory."""
+"""Runs each target of tests/fuzz on seeded mutations, or under libFuzzer for FUZZ_SECONDS.
+
+Corpora and crashes stay in the build directory.
+"""
 
 import base64
 import os
+import random
 import re
 import struct
 import subprocess
@@ -10,7 +14,11 @@ import pytest
 from harness import BUILD, METHODS, Client, Lab, environment, free_port
 from product import DAILY, OFTEN, WEEKLY, Board, follow_all, post, rollup_of
 
-SECONDS = os.environ.get("FUZZ_SECONDS", "600")
+SECONDS = os.environ.get("FUZZ_SECONDS")
+MUTANTS = 1000
+pytestmark = pytest.mark.skipif(
+    not (BUILD / "bin/fuzz-urls").exists(), reason="this build has no fuzzers"
+)
 
 
 def table(*columns):
@@ -45,25 +53,42 @@ SEEDS = {
     ],
     "urls": [b"rediss+sentinel://u:p%25@[::1]:1,b/name/2", b"redis+cluster://a,b:1", b"{a}b"],
     "files": [
-        b'\0title\r\nmember;score;date\r\n"a""b";1.234,5;14/03/2026 6:00 PM +09:00\n\'=a;-1;3 days ago',
+        b'\0title\r\nmember;score;date\r\n"a""b";1.234,5;14/03/2026 6:00 PM +09:00\n'
+        b"'=a;-1;3 days ago",
         b'\0{"member": "a\\"", "score": -1.5, "time": "Sat, 14 Mar 2026 18:00:00.5 GMT"}\n',
         b"\3" + "member,score,time\n민수,1,2026년 3월 1일 오후 3:00".encode("utf-16"),
     ],
 }
 
 
+def mutants(seeds):
+    rng = random.Random(1)
+    for _ in range(MUTANTS):
+        data = bytearray(rng.choice(seeds))
+        for _ in range(rng.randint(1, 3)):
+            at, size = rng.randrange(len(data) + 1), rng.choice([1, 1, 1, 4])
+            edits = [rng.randbytes(size), bytes(size), b"\xff" * size, b"", data[at:][:16]]
+            data[at : at + size] = rng.choice(edits)
+        yield data
+
+
 def run_fuzzer(name, seeds, *flags, **variables):
     corpus = BUILD / "corpus" / name
     corpus.mkdir(parents=True, exist_ok=True)
-    for n, seed in enumerate(seeds):
-        (corpus / f"seed-{n}").write_bytes(seed)
-    command = [BUILD / f"bin/fuzz-{name}", corpus, f"-max_total_time={SECONDS}", "-timeout=20"]
-    command += [f"-artifact_prefix={BUILD}/crash-{name}-", *flags]
+    inputs = [f"seed-{n}" for n in range(len(seeds) + MUTANTS)]
+    for path, data in zip(inputs, [*seeds, *mutants(seeds)]):
+        (corpus / path).write_bytes(data)
+    search = [corpus, f"-max_total_time={SECONDS}", f"-artifact_prefix={BUILD}/crash-{name}-"]
     done = subprocess.run(
-        command, env=environment(**variables), stderr=subprocess.PIPE, text=True, errors="replace"
+        [BUILD / f"bin/fuzz-{name}", *([*search, "-timeout=20", *flags] if SECONDS else inputs)],
+        cwd=corpus,
+        env=environment(**variables),
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
     )
     assert done.returncode == 0, done.stderr[-6000:]
-    print(name, re.search(r"^#\d+\s+DONE.*", done.stderr, re.M)[0])
+    print(name, *re.findall(r"^#\d+\s+DONE.*", done.stderr, re.M))
 
 
 @pytest.mark.parametrize("name", SEEDS)
@@ -71,40 +96,28 @@ def test_a_format(name):
     run_fuzzer(name, SEEDS[name])
 
 
-def example(message, board, depth=0):
+TEXTS = {"id": "new", "time_zone": "Asia/Seoul", "target_id": "b", "paths": "retention"}
+OFTEN_REFUSED = "group_id|require_final|min_version|token$|^rollup$"
+
+
+def example(message, board, boldly):
     """With every field set to something that may well be taken."""
-    texts = {
-        "board_id": board,
-        "board_ids": board,
-        "id": "new",
-        "time_zone": "Asia/Seoul",
-        "target_id": "b",
-        "paths": "retention",
-    }
     fields = {}
     for field in message.fields:
-        if field.message_type and field.message_type.name in ("Timestamp", "Duration"):
-            value = {"seconds": 1700000000 if field.name != "ttl" else 60} if depth % 2 else None
+        is_time = field.message_type and field.message_type.name in ("Timestamp", "Duration")
+        if not boldly and (is_time or re.search(OFTEN_REFUSED, field.name)):
+            continue
+        if is_time:
+            value = {"seconds": 60 if field.name == "ttl" else 1700000000}
         elif field.message_type:
-            value = (
-                example(field.message_type, board, depth + 2 * (depth < 8))
-                if field.name != "rollup" or depth % 2
-                else None
-            )
-        elif field.type == field.TYPE_STRING and field.name.endswith("token"):
-            value = base64.b64encode(b"\x0a\x20" + bytes(32)).decode() if depth % 2 else ""
+            value = example(field.message_type, board, boldly)
+        elif field.name.endswith("token"):
+            value = base64.b64encode(b"\x0a\x20" + bytes(32)).decode()
+        elif field.type == field.TYPE_STRING:
+            value = board if field.name.startswith("board_id") else TEXTS.get(field.name, "a")
         else:
-            value = (
-                texts.get(field.name, "a")
-                if field.type == field.TYPE_STRING
-                else b"x"
-                if field.type == field.TYPE_BYTES
-                else 1
-            )
-        if value is not None and (
-            depth % 2 or not re.search("group_id|require_final|min_version", field.name)
-        ):
-            fields[field.name] = [value] if field.label == field.LABEL_REPEATED else value
+            value = b"x" if field.type == field.TYPE_BYTES else 1
+        fields[field.name] = [value] if field.label == field.LABEL_REPEATED else value
     return fields
 
 
@@ -137,10 +150,10 @@ def test_a_servers_requests(name, tmp_path):
             m for m in METHODS.values() if re.fullmatch(SERVICES[name], m.containing_service.name)
         ]
         seeds = [
-            bytes([n]) + Client.encode(method.name, **example(method.input_type, board, depth))
+            bytes([n]) + Client.encode(method.name, **example(method.input_type, board, boldly))
             for n, method in enumerate(methods)
             for board in "lsr"
-            for depth in (0, 1)
+            for boldly in (False, True)
         ]
         run_fuzzer(
             name,
