@@ -10,7 +10,7 @@ from pathlib import Path
 
 import grpc
 import pytest
-from harness import Client, Code, concurrently, eventually, refused, timed
+from harness import Client, Code, concurrently, eventually, reason_of, refused, timed
 from product import Board
 
 MIB = 1 << 20
@@ -50,6 +50,17 @@ def test_large_requests_are_admitted_by_their_size(lab, store):
         eventually(lambda: sum(call.done() for call in calls) >= 240)
     assert Counter(call.code() for call in calls)[Code.OK] == 64 * MIB // len(request) + 1
     assert peak_memory(ranking) < 900 * MIB and board.submit("a", 1).changed
+
+
+def test_calls_that_would_be_late_are_refused(lab, store):
+    ranking = lab.server("ranking", store, "--redis-timeout", "5m")
+    board = Board(ranking, None, mode="MODE_LIVE")
+    request = ranking.encode("GetRanks", board_id=board.id, member_ids=["x" * 128] * 8000)
+    with store.frozen():
+        calls = [ranking.stub("GetRanks").future(request, timeout=8) for _ in range(60)]
+        eventually(lambda: sum(call.done() for call in calls) >= 20)
+        assert {reason_of(call) for call in calls if call.done()} == {"OVERLOADED"}
+    assert Counter(call.code() for call in calls)[Code.OK] >= 16
 
 
 def test_a_request_of_a_gibibyte_is_not_taken_in(lab, store):
