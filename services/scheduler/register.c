@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/record.h"
+#include "rpc/page_token.h"
 #include "snapshot/agenda.h"
 
 #include <glib.h>
@@ -60,8 +61,17 @@ const struct error *register_last_seal(struct redis *redis, struct arena *arena,
     return error;
 }
 
+static bool is_entry_id(struct arena *arena, struct bytes text) {
+    return bytes_are_text(text) &&
+           g_regex_match_simple("^\\d{1,19}-\\d{1,19}\\z", bytes_copy(arena, text).data,
+                                G_REGEX_RAW, 0);
+}
+
 const struct error *register_read(struct redis *redis, struct arena *arena, const char *board_id,
                                   size_t size, struct register_page *page) {
+    if (page->after.size > 0 && !is_entry_id(arena, page->after)) {
+        return page_token_refusal(arena);
+    }
     size_t wanted = 1 + (*board_id ? MOST_LOOKED_AT : size);
     struct bytes start =
         page->after.size ? bytes_join(arena, BYTES_LIST(BYTES("("), page->after)) : BYTES("-");

@@ -134,7 +134,7 @@ bool command_answer(struct redis_command *command, const char *address) {
     } else if (command->script && error_is(text, "NOSCRIPT")) {
         command_spell_out(command);
         command_send(command, command->wire_form);
-    } else if (command->redis->slot_count > 1 &&
+    } else if (redis_is_cluster(command->redis) &&
                (error_is(text, "MOVED") || error_is(text, "ASK") || error_is(text, "TRYAGAIN"))) {
         redirect(command, text, address);
     } else {

@@ -55,10 +55,10 @@ static struct redis_command *start(struct redis *redis, struct arena *arena, str
     *command = kind;
     command->redis = redis;
     command->arena = arena;
-    if (redis->slot_count > 1) {
+    if (redis_is_cluster(redis)) {
         command->slot = (uint16_t)slot_of_key(key);
     }
-    if (redis->slot_count > 1 || command->script) {
+    if (redis_is_cluster(redis) || command->script) {
         command->wire_form = bytes_copy(arena, written(redis));
     }
     arena_defer(arena, command_abandon, command);

@@ -70,6 +70,8 @@ const struct error *redis_open(struct arena *arena, const struct redis_options *
 bool redis_connected(const struct redis *redis);
 bool redis_wholly_connected(const struct redis *redis);
 
+bool redis_is_cluster(const struct redis *redis);
+
 /* Rises whenever a connection is lost or a primary replaced. Redis, or a part of it, may then be as
  * it was some time ago. */
 uint64_t redis_era(const struct redis *redis);

@@ -84,7 +84,7 @@ static void look(struct redis *redis) {
 
 static void keep_looking(void *context) {
     struct redis *redis = context;
-    int64_t wait_ms = redis->slot_count > 1 ? CLUSTER_WAIT_MS : SENTINEL_WAIT_MS;
+    int64_t wait_ms = redis_is_cluster(redis) ? CLUSTER_WAIT_MS : SENTINEL_WAIT_MS;
     while (!fiber_sleep(LOOK_PAUSE_MS) &&
            !latch_wait_for(&redis->doubted, redis_wholly_connected(redis) ? wait_ms : 0)) {
         look(redis);
@@ -146,8 +146,12 @@ uint64_t redis_failovers(const struct redis *redis) {
     return redis->failovers;
 }
 
+bool redis_is_cluster(const struct redis *redis) {
+    return redis->slot_count > 1;
+}
+
 int64_t redis_failover_window_ms(const struct redis *redis) {
-    return redis->slot_count > 1 ? redis->target.options.failover_window_ms : 0;
+    return redis_is_cluster(redis) ? redis->target.options.failover_window_ms : 0;
 }
 
 const struct error *redis_await_room(struct redis *redis, size_t commands) {

@@ -7,8 +7,9 @@
 enum {
     TINY_REQUEST_BYTES = 1024,
     REQUEST_BYTES_PER_US = 10, /* About what a batch of scores or ids takes. */
-    SHORT_LINE = 16, /* Always admitted, so that the pace is learnt again. */
-    FEW_AHEAD = 4, /* With fewer, a call's time is mostly its round trips. */
+    SHORT_LINE = 16,           /* Always admitted, so that the pace is learnt again. */
+    FEW_AHEAD = 4,             /* With fewer, a call's time is mostly its round trips. */
+    LONG_WAIT_US = 50000,      /* If the last to leave waited longer, that trouble is over. */
 };
 
 /* A flood of costly calls comes faster than the line's pace is learnt, so size counts too. */
@@ -32,6 +33,17 @@ bool admission_enter(struct admission *admission, struct line lines[LINES_PER_ME
     return true;
 }
 
+static int64_t pace_after(const struct ticket *ticket, int64_t us_taken, bool answered) {
+    int64_t before = ticket->line->us_per_call;
+    if (ticket->calls_ahead < FEW_AHEAD) {
+        return answered ? MIN(before, us_taken) : before;
+    }
+    /* It at most doubles, so that a few calls in a stall count for little. */
+    int64_t seen = MIN(us_taken / (int64_t)(ticket->calls_ahead + 1), 2 * before + 1);
+    /* One that failed might have taken longer. */
+    return answered ? seen : MAX(before, seen);
+}
+
 void admission_leave(const struct ticket *ticket, int64_t us_taken, bool answered) {
     struct line *line = ticket->line;
     if (!line) {
@@ -39,12 +51,6 @@ void admission_leave(const struct ticket *ticket, int64_t us_taken, bool answere
     }
     ticket->admission->calls--;
     ticket->admission->large_bytes -= ticket->large_bytes;
-    int64_t us_per_call = us_taken / (int64_t)(ticket->calls_ahead + 1);
-    line->length--;
-    if (ticket->calls_ahead < FEW_AHEAD) {
-        line->us_per_call = answered ? MIN(line->us_per_call, us_taken) : line->us_per_call;
-    } else {
-        /* One that failed might have taken longer. */
-        line->us_per_call = answered ? us_per_call : MAX(line->us_per_call, us_per_call);
-    }
+    line->us_per_call =
+        --line->length == 0 && us_taken > LONG_WAIT_US ? 0 : pace_after(ticket, us_taken, answered);
 }

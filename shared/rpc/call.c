@@ -27,7 +27,7 @@ void call_release(void *context) {
     grpc_metadata_array_destroy(&call->headers);
     grpc_call_details_destroy(&call->details);
     grpc_byte_buffer_destroy(call->request);
-    grpc_byte_buffer_destroy(call->response);
+    parcel_clear(&call->reply);
     grpc_slice_unref(call->header.value);
     grpc_slice_unref(call->trailers[0].value);
     grpc_slice_unref(call->trailers[1].value);
@@ -91,7 +91,7 @@ void call_watch(struct call *call) {
 }
 
 /* Headers go with the first message, because earlier ones would stop the client's retries. */
-size_t call_message_ops(struct call *call, grpc_byte_buffer *message, grpc_op *ops) {
+size_t call_message_ops(struct call *call, const ProtobufCMessage *message, grpc_op *ops) {
     size_t count = 0;
     if (!call->headers_sent) {
         call->headers_sent = true;
@@ -100,8 +100,9 @@ size_t call_message_ops(struct call *call, grpc_byte_buffer *message, grpc_op *o
                                                                 .metadata = &call->header}};
     }
     if (message) {
-        ops[count++] =
-            (grpc_op){.op = GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = message};
+        outbox_add(call->route->outbox, &call->reply, call->grpc, payload_pack(message));
+        ops[count++] = (grpc_op){.op = GRPC_OP_SEND_MESSAGE,
+                                 .data.send_message.send_message = call->reply.message};
     }
     return count;
 }
@@ -121,13 +122,10 @@ static void answer(struct call *call, const struct error *error) {
         call->trailers[trailers] = payload_error_trailer(call->public.arena, error);
         status.data.send_status_from_server.status = (grpc_status_code)error->code;
         status.data.send_status_from_server.status_details = &call->status_message;
-
-    } else if (call->public.response) {
-        call->response = payload_pack(call->public.response);
     }
 
     grpc_op ops[4];
-    size_t count = call_message_ops(call, call->response, ops);
+    size_t count = call_message_ops(call, error ? NULL : call->public.response, ops);
     ops[count++] = status;
     if (!call->watched) {
         ops[count++] = close_op(call);
@@ -151,8 +149,12 @@ void call_finish(struct call *call, const struct error *error) {
 const struct error *call_unpack_request(struct call *call, struct arena *arena,
                                         const void **request) {
     const ProtobufCMessageDescriptor *type = call->route->descriptor->input;
-    if (grpc_byte_buffer_length(call->request) > LIMIT_REQUEST_BYTES) {
-        return error_new(arena, REASON_LIMIT_REACHED, "the request is larger than 4 MiB");
+    const struct rpc_method *method = call->route->method;
+    bool must_be_small = method->streams && !method->streams_large_requests;
+    if (grpc_byte_buffer_length(call->request) >
+        (must_be_small ? LIMIT_SMALL_REQUEST_BYTES : LIMIT_REQUEST_BYTES)) {
+        return error_new(arena, REASON_LIMIT_REACHED, "the request is larger than %s",
+                         must_be_small ? "16 KiB" : "4 MiB");
     }
     struct bytes packed = payload_take(arena, g_steal_pointer(&call->request));
     const struct error *error = wire_check(arena, type, (uint8_t *)packed.data, packed.size);

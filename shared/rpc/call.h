@@ -4,6 +4,7 @@
 #include "base/metrics.h"
 #include "loop/group.h"
 #include "rpc/admission.h"
+#include "rpc/outbox.h"
 #include "rpc/queue.h"
 #include "rpc/server.h"
 
@@ -16,6 +17,7 @@ struct streams {
 struct route {
     struct rpc_server *server;
     struct streams *streams;
+    struct outbox *outbox;
     struct line lines[LINES_PER_METHOD];
     const struct rpc_method *method;
     const ProtobufCMethodDescriptor *descriptor;
@@ -57,7 +59,6 @@ struct call {
     bool gone;
 
     rpc_handler *resume;
-    grpc_byte_buffer *posted;
     struct completion posting;
     bool resting;
     bool woken;
@@ -65,7 +66,7 @@ struct call {
     bool headers_sent;
     bool answered;
     struct completion finished;
-    grpc_byte_buffer *response;
+    struct parcel reply; /* One at a time. */
     grpc_metadata header;
     grpc_metadata trailers[2]; /* The handler's, then the error's. */
     grpc_slice status_message;
@@ -85,7 +86,7 @@ void call_open(struct call *call);
 void call_enter(struct call *call);
 const struct error *call_unpack_request(struct call *call, struct arena *arena,
                                         const void **request);
-size_t call_message_ops(struct call *call, grpc_byte_buffer *message, grpc_op *ops);
+size_t call_message_ops(struct call *call, const ProtobufCMessage *message, grpc_op *ops);
 void call_finish(struct call *call, const struct error *error);
 
 /* Sends the error without running the handler, and releases the call. */

@@ -29,6 +29,7 @@ struct rpc_server {
 
     struct group calls;
     struct admission admission;
+    struct outbox outbox;
     struct streams streams;
     struct streams
         strangers; /* Of the methods that need no token, so that they crowd out no others. */
@@ -57,6 +58,7 @@ static struct route *add_route(struct rpc_server *server, const struct rpc_metho
     route->server = server;
     route->streams =
         method && method->access == ACCESS_ANYONE ? &server->strangers : &server->streams;
+    route->outbox = &server->outbox;
     route->method = method;
     route->name = method ? method->name : "unknown";
     g_ptr_array_add(server->routes, route);

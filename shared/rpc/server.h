@@ -20,6 +20,7 @@ struct rpc_method {
     rpc_handler *handler;
     enum access access;
     bool streams; /* In either direction: the handler uses rpc_stream_read and rpc_stream_write. */
+    bool streams_large_requests; /* Nothing bounds the memory that they hold. */
 };
 
 struct rpc_service {

@@ -1,6 +1,5 @@
 /* What only streams do: read and write messages as they go, and rest without a fiber. */
 #include "rpc/call.h"
-#include "rpc/payload.h"
 
 const struct error *rpc_stream_read(struct rpc_call *public, struct arena *arena,
                                     const void **request) {
@@ -14,17 +13,16 @@ const struct error *rpc_stream_read(struct rpc_call *public, struct arena *arena
 
 const struct error *rpc_stream_write(struct rpc_call *public, const ProtobufCMessage *response) {
     struct call *call = (struct call *)public;
-    grpc_byte_buffer *message = payload_pack(response);
     grpc_op ops[2];
-    size_t count = call_message_ops(call, message, ops);
+    size_t count = call_message_ops(call, response, ops);
     const struct error *error = queue_run_batch(public->arena, call->grpc, ops, count);
-    grpc_byte_buffer_destroy(message);
+    parcel_clear(&call->reply);
     return error;
 }
 
 static void on_posted(void *context) {
     struct call *call = context;
-    grpc_byte_buffer_destroy(g_steal_pointer(&call->posted));
+    parcel_clear(&call->reply);
     call->gone |= !call->posting.ok;
     rpc_stream_wake(&call->public);
     call_release(call);
@@ -32,11 +30,10 @@ static void on_posted(void *context) {
 
 void rpc_stream_post(struct rpc_call *public, const ProtobufCMessage *response) {
     struct call *call = (struct call *)public;
-    call->posted = payload_pack(response);
     call->references++;
     call->posting.task = (struct loop_task){.run = on_posted, .context = call};
     grpc_op ops[2];
-    size_t count = call_message_ops(call, call->posted, ops);
+    size_t count = call_message_ops(call, response, ops);
     queue_start_batch(call->grpc, ops, count, &call->posting);
 }
 

@@ -8,7 +8,7 @@
 #include <grpc/grpc.h>
 #include <grpc/grpc_security.h>
 
-enum { PATIENCE_MS = 200 };
+enum { PATIENCE_MS = 200, HEADER_BYTES = 55, MOST_UNANSWERED = 200 };
 
 /* The server's main, under another name. */
 int serve(int argc, char **argv);
@@ -17,6 +17,7 @@ static struct {
     char **methods;
     grpc_channel *channel;
     grpc_completion_queue *queue;
+    size_t unanswered;
 } client;
 
 /* A token's checksum is no secret, so callers can forge one. This takes its place. */
@@ -32,7 +33,7 @@ const struct error *read_forged_token(struct arena *arena, struct bytes_list sco
                : page_token_refusal(arena);
 }
 
-static void *run_server(void *unused G_GNUC_UNUSED) {
+G_GNUC_NORETURN static void *run_server(void *unused G_GNUC_UNUSED) {
     g_error("the server stopped with %d", serve(1, (char *[]){"fuzzed", NULL}));
 }
 
@@ -51,7 +52,18 @@ int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED) {
     return 0;
 }
 
-void fuzz(struct arena *arena G_GNUC_UNUSED, struct bytes input) {
+/* The request's last bytes, as far as gRPC lets a header hold them. */
+static grpc_metadata header_from(struct arena *arena, const char *name, struct bytes input) {
+    char *text = ARENA_NEW(arena, char, HEADER_BYTES + 1);
+    for (size_t i = 0; i < MIN(input.size, HEADER_BYTES); i++) {
+        char byte = input.data[input.size - 1 - i];
+        text[i] = g_ascii_isgraph(byte) ? byte : '0';
+    }
+    return (grpc_metadata){.key = grpc_slice_from_static_string(name),
+                           .value = grpc_slice_from_static_string(text)};
+}
+
+void fuzz(struct arena *arena, struct bytes input) {
     const char *method = client.methods[take_byte(&input) % g_strv_length(client.methods)];
     grpc_slice packed = grpc_slice_from_copied_buffer(input.data, input.size);
     grpc_byte_buffer *request = grpc_raw_byte_buffer_create(&packed, 1);
@@ -60,8 +72,11 @@ void fuzz(struct arena *arena G_GNUC_UNUSED, struct bytes input) {
     grpc_metadata_array trailers = {0};
     grpc_status_code code = GRPC_STATUS_OK;
     grpc_slice cause = grpc_empty_slice();
+    grpc_metadata trace = header_from(arena, "traceparent", input);
     const grpc_op ops[] = {
-        {.op = GRPC_OP_SEND_INITIAL_METADATA, .flags = GRPC_INITIAL_METADATA_WAIT_FOR_READY},
+        {.op = GRPC_OP_SEND_INITIAL_METADATA,
+         .flags = GRPC_INITIAL_METADATA_WAIT_FOR_READY,
+         .data.send_initial_metadata = {.count = 1, .metadata = &trace}},
         {.op = GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = request},
         {.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT},
         {.op = GRPC_OP_RECV_INITIAL_METADATA, .data.recv_initial_metadata = {&headers}},
@@ -79,6 +94,10 @@ void fuzz(struct arena *arena G_GNUC_UNUSED, struct bytes input) {
         code == GRPC_STATUS_UNKNOWN) {
         g_error("%s gave %d: %s", method, code, grpc_slice_to_c_string(cause));
     }
+    /* A server that has stopped serving would pass otherwise. */
+    client.unanswered += code == GRPC_STATUS_DEADLINE_EXCEEDED || code == GRPC_STATUS_UNAVAILABLE;
+    client.unanswered *= code != GRPC_STATUS_OK;
+    g_assert(client.unanswered < MOST_UNANSWERED);
     grpc_byte_buffer_destroy(request);
     grpc_byte_buffer_destroy(response);
     grpc_metadata_array_destroy(&headers);

@@ -25,6 +25,7 @@ void fuzz(struct arena *arena, struct bytes input) {
     ref_to_id(arena, ref_of_id(text));
     struct tokens tokens;
     if (!tokens_parse(arena, (struct bytes){text, input.size}, &tokens)) {
+        tokens_role_of(tokens, input);
         for (size_t i = 0; i < tokens.count; i++) {
             g_assert(tokens_role_of(tokens, tokens.at[i].secret) != ROLE_STRANGER);
         }

@@ -81,9 +81,12 @@ static const struct error *start(const struct service *service, void *unused G_G
     static const struct rpc_method methods[] = {
         {"EmptyCall", empty_call, .access = ACCESS_READ},
         {"UnaryCall", unary_call, .access = ACCESS_READ},
-        {"StreamingInputCall", sum_payloads, .access = ACCESS_READ, .streams = true},
-        {"StreamingOutputCall", answer_each, .access = ACCESS_READ, .streams = true},
-        {"FullDuplexCall", answer_each, .access = ACCESS_READ, .streams = true},
+        {"StreamingInputCall", sum_payloads, .access = ACCESS_READ, .streams = true,
+         .streams_large_requests = true},
+        {"StreamingOutputCall", answer_each, .access = ACCESS_READ, .streams = true,
+         .streams_large_requests = true},
+        {"FullDuplexCall", answer_each, .access = ACCESS_READ, .streams = true,
+         .streams_large_requests = true},
         {0},
     };
     rpc_server_add(service->server, (struct rpc_service){&grpc__testing__test_service__descriptor,

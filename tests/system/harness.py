@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -222,6 +223,12 @@ class Server(Process, Client):
         text = fetch(f"http://{self.listening['metrics']}/metrics")
         samples = (line.rpartition(" ") for line in text.splitlines() if line[0] != "#")
         return {name: float(value) for name, _, value in samples}
+
+    def capped(self):
+        """At 1 GiB, but for a sanitizer, which reserves terabytes."""
+        if "libasan" not in Path(f"/proc/{self.process.pid}/maps").read_text():
+            resource.prlimit(self.process.pid, resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+        return self
 
     def is_serving(self):
         return self.Check().status == 1

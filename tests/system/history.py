@@ -10,6 +10,10 @@ from math import inf
 WRITES_PER_MEMBER = 30
 # A primary that dies takes with it what its replica had yet to get.
 LOSS_SECONDS = 1
+# A poll may skip the posts whose delivery is done again after that.
+REDELIVERY_SECONDS = 5
+# Each takes a pass over every write.
+MOST_RECOUNTED = 400
 
 
 @dataclass
@@ -51,14 +55,20 @@ class History:
         """Each is its kind, and then what shows it."""
         for screen in self.screens:
             yield from self._check_screen(screen)
+        for screen in self.screens[:: 1 + len(self.screens) // MOST_RECOUNTED]:
+            yield from self._recount(screen)
         for board, rows in self.standings.items():
             yield from self._check_standings(board, rows)
         for page in self.pages:
             yield from self._check_page(*page)
+        for post in set(self.posts_owed_to_polls()) - self.polled:
+            yield "skipped post", post
+
+    def posts_owed_to_polls(self):
         for post, write in self.posts.items():
-            spared = self.near_failover(write.began, write.acknowledged, before=60, after=10)
-            if write.acknowledged < inf and post not in self.polled and not spared:
-                yield "skipped post", post
+            times = write.began, write.acknowledged, REDELIVERY_SECONDS, REDELIVERY_SECONDS
+            if write.acknowledged < inf and not self.near_failover(*times):
+                yield post
 
     def _check_score(self, board, member, score, owed_by, seen_at):
         writes = self.scores[board, member]
@@ -88,6 +98,27 @@ class History:
         for member, score in ({screen.viewer: 0} | scores).items():
             owed_by = screen.began if member == screen.viewer else screen.as_of
             yield from self._check_score(screen.board, member, score, owed_by, screen.ended)
+
+    def _recount(self, screen):
+        """Holds its ranks to the least and the most that every member can have had."""
+        bounds = {}
+        for (board, member), writes in self.scores.items():
+            if board == screen.board and writes[0].began < screen.ended:
+                least = sum(4**n for n, w in enumerate(writes) if self.is_owed(w, screen.as_of))
+                most = sum(4**n for n, w in enumerate(writes) if w.began < screen.ended)
+                bounds[member] = least, most
+        if screen.rows and not sum(
+            least > 0 for least, _ in bounds.values()
+        ) <= screen.total <= len(bounds):
+            yield "wrong rank", screen
+        for rank, _, score in screen.rows:
+            above = sum(least > score for least, _ in bounds.values())
+            if not above < rank <= sum(most >= score for _, most in bounds.values()):
+                yield "wrong rank", screen
+        shown = {member: score for _, member, score in screen.rows}
+        for member, (least, most) in bounds.items() if shown else ():
+            if min(shown.values()) < least and most < max(shown.values()) and member not in shown:
+                yield "missing row", member, screen
 
     def _check_standings(self, board, rows):
         yield from self._check_order(rows, len(rows))

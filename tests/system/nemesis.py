@@ -6,10 +6,16 @@ from collections import Counter
 from contextlib import suppress
 
 import redis
+from callers import patiently
 from cluster import Cluster
 from harness import Client, eventually, free_port
 
 DURABLE = ("--appendonly", "yes", "--appendfsync", "always")
+PROBES = {
+    "ranking": ("GetRanks", {"board_id": "snapshot", "member_ids": list(map(str, range(50)))}),
+    "scheduler": ("BuildSnapshot", {"board_id": "snapshot"}),
+    "feed": ("GetFeed", {"user_id": "reader"}),
+}
 QUICK_TO_RECONNECT = [
     (f"grpc.{bound}_reconnect_backoff_ms", 100) for bound in ("initial", "min", "max")
 ]
@@ -76,8 +82,17 @@ class Nemesis:
     def _with_role(self, role):
         return self.rng.choice([node for node in self.nodes if node.run("ROLE")[0] == role])
 
+    def await_recovery(self, place):
+        """By a call of that very replica's, which needs Redis."""
+        method, fields = PROBES[place[0]]
+        client = Client(place[1])
+        with client.channel:
+            patiently(lambda: getattr(client, method)(timeout=5, **fields))
+
     def kill(self):
+        """A restart must not be what cures it."""
         place = self.rng.choice(list(self.servers))
+        self.await_recovery(place)
         self.servers[place].kill()
         self.servers[place].channel.close()
         self.servers[place] = self._start(*place)

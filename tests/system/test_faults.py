@@ -6,6 +6,7 @@ import time
 import pytest
 from callers import Callers
 from harness import eventually
+from history import WRITES_PER_MEMBER
 from nemesis import Nemesis
 
 FAULTS = int(os.environ.get("TEST_FAULTS", 9))
@@ -21,10 +22,15 @@ def test_the_three_rules_hold_through_faults(lab, deployment):
         time.sleep(1.5)
         nemesis.strike(FAULTS, has_failed)
         time.sleep(6 * bool(nemesis.failovers))
+    for place in nemesis.servers:
+        nemesis.await_recovery(place)
     history = callers.conclude()
     print(f"{deployment}, seed {SEED}: {callers.answers} answers through {dict(nemesis.done)}")
     assert list(history.violations())[:5] == []
     assert sum(nemesis.done.values()) == FAULTS and history.finals and history.pages
+    judged = len(list(history.posts_owed_to_polls()))
+    print(f"polls were held to {judged} of {len(history.posts)} posts")
+    assert judged > len(history.posts) / 3 or FAULTS < 100
 
 
 class Faulty:
@@ -58,6 +64,25 @@ def misnumber(method, fields):
     return reply
 
 
+def omit(method, fields):
+    reply = method(**fields | {"size": 100})
+    del reply.entries[1:-1]
+    reply.entries[-1].rank = len(reply.entries)
+    return reply
+
+
+def inflate(method, fields):
+    reply = method(**fields)
+    reply.entries[0].score += 4**WRITES_PER_MEMBER
+    return reply
+
+
+def shuffle(method, fields):
+    reply = method(**fields)
+    reply.items.reverse()
+    return reply
+
+
 def reseal(method, fields):
     reply = method(**fields)
     reply.checksum += "0"
@@ -76,19 +101,30 @@ def test_the_checker_catches_a_planted_bug_of_each_kind(lab, store):
                     ("SubmitScore", forget),
                     ("SubmitScore", repeat),
                     ("GetAround", misnumber),
+                    ("GetAround", omit),
+                    ("GetAround", inflate),
                 ]
             ),
         ],
         [Faulty(scheduler, "FinalizePeriod", reseal)],
-        [feed, Faulty(feed, "Publish", forget), Faulty(feed, "Publish", repeat)],
+        [
+            feed,
+            Faulty(feed, "Publish", forget),
+            Faulty(feed, "Publish", repeat),
+            Faulty(feed, "GetFeed", shuffle),
+        ],
         SEED,
     )
     with callers.running():
-        eventually(lambda: callers.history.finals and len(callers.history.posts) > 60)
+        eventually(lambda: callers.history.finals and len(callers.history.posts) > 150)
     kinds = {kind for kind, *_ in callers.conclude().violations()}
     assert kinds >= {
         "lost write",
         "doubled write",
+        "invented write",
+        "wrong rank",
+        "missing row",
+        "misplaced post",
         "contradictory screen",
         "changed final",
         "lost post",

@@ -11,7 +11,7 @@ import struct
 import subprocess
 
 import pytest
-from harness import BUILD, METHODS, Client, Lab, environment, free_port
+from harness import BUILD, METHODS, POOL, Lab, environment, free_port, message_class
 from product import DAILY, OFTEN, WEEKLY, Board, follow_all, post, rollup_of
 
 SECONDS = os.environ.get("FUZZ_SECONDS")
@@ -121,8 +121,9 @@ def example(message, board, boldly):
     return fields
 
 
+REFLECTION = POOL.FindServiceByName("grpc.reflection.v1.ServerReflection").methods[0]
 SERVICES = {
-    "ranking": "RankingService|RecentService",
+    "ranking": "RankingService|RecentService|SourceService|Health|ServerReflection",
     "scheduler": "SnapshotService",
     "feed": "FeedService",
 }
@@ -147,10 +148,15 @@ def test_a_servers_requests(name, tmp_path):
         follow_all(feed, [(user, target) for user in "acd" for target in "be"])
         post(feed, "b", *range(40))
         methods = [
-            m for m in METHODS.values() if re.fullmatch(SERVICES[name], m.containing_service.name)
+            m
+            for m in [*METHODS.values(), REFLECTION]
+            if re.fullmatch(SERVICES[name], m.containing_service.name)
         ]
         seeds = [
-            bytes([n]) + Client.encode(method.name, **example(method.input_type, board, boldly))
+            bytes([n])
+            + message_class(method.input_type.full_name)(
+                **example(method.input_type, board, boldly)
+            ).SerializeToString()
             for n, method in enumerate(methods)
             for board in "lsr"
             for boldly in (False, True)

@@ -64,14 +64,14 @@ def test_calls_that_would_be_late_are_refused(lab, store):
 
 
 def test_a_request_of_a_gibibyte_is_not_taken_in(lab, store):
-    ranking = lab.server("ranking", store, **FORGETFUL)
+    ranking = lab.server("ranking", store, **FORGETFUL).capped()
     with refused(Code.RESOURCE_EXHAUSTED):
         Client(ranking.address).stub("GetRanks")(bytes(1024 * MIB))
     assert peak_memory(ranking) < 700 * MIB and ranking.is_serving()
 
 
 def test_a_compressed_request_is_refused_without_being_inflated(lab, store):
-    ranking = lab.server("ranking", store, **FORGETFUL)
+    ranking = lab.server("ranking", store, **FORGETFUL).capped()
     before = peak_memory(ranking)
     with refused(Code.UNIMPLEMENTED):
         ranking.stub("GetRanks")(bytes(200 * MIB), compression=grpc.Compression.Gzip)
@@ -88,6 +88,24 @@ def test_readers_that_never_read_hold_little_and_block_nobody(lab, store):
     assert len(board.exported()) == 20_000 and peak_memory(ranking) < 400 * MIB
     assert all(stream.cancel() for stream in streams)
     eventually(lambda: ranking.metrics()["rankfeed_streams"] == 0)
+
+
+@pytest.mark.parametrize("method", ["ListEntries", "ExportEntries"])
+def test_replies_that_are_never_read_are_dropped_past_a_limit(lab, store, method):
+    ranking = lab.server("ranking", store, **FORGETFUL)
+    board = Board(ranking, None, mode="MODE_LIVE")
+    board.load({f"m{n}": n for n in range(1000)}, metadata=bytes(1024))
+    stalled = Client(ranking.address, ("grpc.http2.bdp_probe", 0))
+    fields = {"board_id": board.id, "with_metadata": True}
+    fields |= {"page_size": 1000} if method == "ListEntries" else {}
+    calls = []
+    for _ in range(30):
+        calls += [stalled.stream(method, **fields) for _ in range(10)]
+        assert len(board.page(page_size=1000, with_metadata=True).entries) == 1000
+    with refused(Code.CANCELLED):
+        list(calls[0])
+    assert len(next(calls[-1]).entries) == 1000
+    assert all(call.cancel() for call in calls[-100:-1])
 
 
 def test_thousands_of_connections_even_past_the_last_descriptor(lab, store):

@@ -4,8 +4,8 @@
 enum {
     CALL_US = 10000,
     DEADLINE_US = 1000000,
-    STEPS = 1000,
-    MOST_CALLS = 100 * STEPS,
+    STEPS = 5000,
+    MOST_CALLS = 10 * STEPS + 1,
 };
 
 /* A server that answers one call in each step. Gives how many it answered in time. */
@@ -30,26 +30,31 @@ static size_t serve(size_t arrivals_per_step) {
     return in_time;
 }
 
-static void at_ten_times_capacity_every_answer_is_in_time(void) {
+/* Some are late while the pace is learnt. */
+static void at_ten_times_capacity_most_answers_are_in_time(void) {
     CU_ASSERT_EQUAL(serve(1), STEPS - 1);
-    CU_ASSERT_EQUAL(serve(10), STEPS - 1);
+    CU_ASSERT(serve(10) > STEPS * 9 / 10);
 }
 
-static void one_slow_call_keeps_no_burst_out(void) {
-    struct admission admission = {0};
-    struct line lines[LINES_PER_METHOD] = {{0}};
-    struct ticket slow;
-    struct ticket other;
-    CU_ASSERT(admission_enter(&admission, lines, 1, DEADLINE_US, &slow));
-    CU_ASSERT(admission_enter(&admission, lines, 1, DEADLINE_US, &other));
-    admission_leave(&slow, DEADLINE_US, true);
-    for (int i = 0; i < 1000; i++) {
-        CU_ASSERT(admission_enter(&admission, lines, 1, DEADLINE_US, &other));
+static void a_stall_that_is_over_keeps_no_burst_out(void) {
+    for (size_t stalled = 1; stalled < 100; stalled++) {
+        struct admission admission = {0};
+        struct line lines[LINES_PER_METHOD] = {{0}};
+        struct ticket tickets[100];
+        for (size_t i = 0; i < stalled; i++) {
+            CU_ASSERT(admission_enter(&admission, lines, 1, DEADLINE_US, &tickets[i]));
+        }
+        for (size_t i = 0; i < stalled; i++) {
+            admission_leave(&tickets[i], DEADLINE_US, true);
+        }
+        for (int i = 0; i < 1000; i++) {
+            CU_ASSERT(admission_enter(&admission, lines, 1, DEADLINE_US, tickets));
+        }
     }
 }
 
 const struct test admission_tests[] = {
-    TEST(at_ten_times_capacity_every_answer_is_in_time),
-    TEST(one_slow_call_keeps_no_burst_out),
+    TEST(at_ten_times_capacity_most_answers_are_in_time),
+    TEST(a_stall_that_is_over_keeps_no_burst_out),
     {0},
 };

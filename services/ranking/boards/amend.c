@@ -127,6 +127,8 @@ static const struct error *try_create(struct amendment *amendment, Rankfeed__V1_
     }
     BoardRecord record = RANKFEED__STORE__V1__BOARD_RECORD__INIT;
     record.incarnation = random_id();
+    record.partition_bits = store_partition_bits(amendment->boards->redis,
+                                                 definition->mode == RANKFEED__V1__MODE__MODE_LIVE);
     record.create_time_ms = record.every_period_from_ms = clock_wall_ms();
     record.board = definition;
     record.kept_from_ms = EARLIEST_MS;

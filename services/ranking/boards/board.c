@@ -23,6 +23,7 @@ static void fill(struct board *board, struct redis *redis, struct arena *arena) 
                        definition->subscore_order == RANKFEED__V1__ORDER__ORDER_ASCENDING},
         .ties = (enum ties)definition->ties,
         .live = definition->mode == RANKFEED__V1__MODE__MODE_LIVE,
+        .partition_bits = MIN(board->record->partition_bits, MOST_PARTITION_BITS),
     };
     board->calendar =
         (struct calendar){(enum period_kind)definition->period, zone_named(definition->time_zone),

@@ -160,8 +160,10 @@ const struct error *purge_source(struct rpc_call *call) {
         return error;
     }
     /* A live board's one partition is the first of these. */
-    struct scores *scores = scores_new(
-        (struct store){boards->redis, .incarnation = subject.incarnation}, subject.period, NULL);
+    struct scores *scores =
+        scores_new((struct store){boards->redis, .incarnation = subject.incarnation,
+                                  .partition_bits = MOST_PARTITION_BITS},
+                   subject.period, NULL);
     arena_defer(call->arena, scores_release, scores);
     response->cursor = request->cursor;
     return scores_purge(edition.board ? edition.scores : scores, call->arena, &response->cursor);

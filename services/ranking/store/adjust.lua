@@ -47,6 +47,6 @@ if is_unread then
   partition.empty_log(state, stamp)
 else
   partition.save(state)
-  partition.log(state, member .. (after and string.char(#after) .. after or '\0'), stamp)
+  partition.log(state, member .. (after and string.char(#after) .. after or '\0'), stamp, share)
 end
 return { 1, closed, erases and not is_unread and 1 or 0 }

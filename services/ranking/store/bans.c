@@ -26,7 +26,7 @@ struct inquiry {
 
 static void add_inquiries(GArray *inquiries, struct store store, struct arena *arena,
                           struct live_row *rows, size_t count) {
-    struct inquiry open[SCORE_PARTITIONS] = {0};
+    struct inquiry open[MOST_PARTITIONS] = {0};
     size_t room = MIN(count, MEMBERS_PER_COMMAND);
     for (struct live_row *row = rows; row < rows + count; row++) {
         size_t number = partition_number(store, member_hash(row->row.member));
@@ -46,7 +46,7 @@ static void add_inquiries(GArray *inquiries, struct store store, struct arena *a
             inquiry->count = 0;
         }
     }
-    for (size_t i = 0; i < SCORE_PARTITIONS; i++) {
+    for (size_t i = 0; i < MOST_PARTITIONS; i++) {
         g_array_append_vals(inquiries, &open[i], open[i].count > 0);
     }
 }
@@ -89,10 +89,10 @@ const struct error *bans_apply(const struct store *stores, size_t store_count, s
 }
 
 const struct error *bans_delete(struct store store, struct arena *arena) {
-    struct redis_command *commands[SCORE_PARTITIONS];
-    for (size_t i = 0; i < SCORE_PARTITIONS; i++) {
+    struct redis_command *commands[MOST_PARTITIONS];
+    for (size_t i = 0; i < MOST_PARTITIONS; i++) {
         commands[i] =
             redis_write(store.redis, arena, "UNLINK", bans_key(store, arena, i), BYTES_NONE);
     }
-    return redis_wait_all(commands, SCORE_PARTITIONS);
+    return redis_wait_all(commands, MOST_PARTITIONS);
 }

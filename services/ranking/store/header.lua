@@ -2,14 +2,15 @@
 --
 -- KEYS begin: the partition, its log's segments, the bans; on a live board, the order, the classes.
 -- ARGV[1] begins: the cell count that the keys assume:4, a new stamp:8, the score's and the
--- subscore's direction:1 each (1: higher is better, or -1), the tie rule of a live board or 0:1.
--- It is packed, because each argument costs as much as a field of a write.
+-- subscore's direction:1 each (1: higher is better, or -1), the tie rule of a live board or 0:1,
+-- the partition's share of the board in sixteenths:1. It is packed, because each argument costs as
+-- much as a field of a write.
 --
 -- Such a script returns the true cell count, and does nothing, if the assumed one is wrong.
 --#include "services/ranking/store/partition.lua"
 
-local assumed_cells, stamp, direction, sub_direction, live_ties, header_end =
-  struct.unpack('>c4c8i1i1B', ARGV[1])
+local assumed_cells, stamp, direction, sub_direction, live_ties, share, header_end =
+  struct.unpack('>c4c8i1i1BB', ARGV[1])
 local fixed_keys = live_ties > 0 and 5 or 3
 
 -- Lua's numbers are doubles, so an int64 is a signed upper and an unsigned lower half.

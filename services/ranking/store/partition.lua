@@ -9,7 +9,9 @@ do
   local STATE, NEW_STATE = '>c4I4BI7', '\0\0\0\1\0\0\0\0\0\0\0\0\0\0\0\0'
   local CLOSED, HOLDS_REMOVED, UNLOGGED = 1, 2, 4
   -- A log that is longer than this would take longer to publish than the whole board.
-  local LEAST_SEGMENTS, LOG_BYTES_PER_MEMBER = 2, 4
+  local LOG_BYTES_PER_MEMBER = 4
+  -- For each sixteenth of the board.
+  local LEAST_SEGMENTS, LEAST_SHARED_SEGMENTS = 2, 32
 
   -- `holds_removed` says that the log, or what was built from it, may have the id of a removed row,
   -- and `unlogged` that no cursor has been taken since the log was last emptied.
@@ -34,9 +36,9 @@ do
     end
   end
 
-  -- The state must have been saved. A log that rollups share keeps at least `shared` segments,
-  -- which go an hour after the last is added.
-  function partition.log(state, records, stamp, shared)
+  -- The state must have been saved. A log that rollups share is longer, and its segments go an
+  -- hour after the last is added.
+  function partition.log(state, records, stamp, share, shared)
     local size, first = partition.SEGMENT_SIZE, partition.STATE_SIZE + 1
     if redis.call('APPEND', KEYS[1], records .. '\8' .. stamp) < first - 1 + size then
       return
@@ -48,7 +50,8 @@ do
     end
     partition.save(state, stored:sub(first))
     local most = math.floor(state.members * LOG_BYTES_PER_MEMBER / size)
-    redis.call('LTRIM', KEYS[2], -most - (shared or LEAST_SEGMENTS), -1)
+    local least = share * (shared and LEAST_SHARED_SEGMENTS or LEAST_SEGMENTS)
+    redis.call('LTRIM', KEYS[2], -most - least, -1)
     redis.call(unpack(shared and { 'EXPIRE', KEYS[2], 3600 } or { 'PERSIST', KEYS[2] }))
   end
 

@@ -11,6 +11,7 @@ enum {
     PLACE_SIZE = POSITION_SIZE + STAMP_SIZE,
     /* More than one script can log, so that every page gets somewhere. */
     PAGE_BYTES = 48 * 1024,
+    MOST_PAGES = 4,
 };
 
 /* In changes.lua's reply. */
@@ -72,7 +73,8 @@ static bool take_rows(const struct scores *scores, struct arena *arena, struct b
 static const struct error *ask_partitions(struct scores *scores, struct arena *arena,
                                           struct changes_query query,
                                           const struct reply **replies) {
-    struct redis_command *asked[SCORE_PARTITIONS];
+    struct redis_command *asked[MOST_PARTITIONS];
+    size_t page_bytes = PAGE_BYTES * MIN(partition_share(scores->store), MOST_PAGES);
     for (size_t i = 0; i < scores->partition_count; i++) {
         const struct partition *partition = &scores->partitions[i];
         struct bytes place = query.cursor.size
@@ -81,7 +83,7 @@ static const struct error *ask_partitions(struct scores *scores, struct arena *a
         asked[i] = redis_eval(
             scores->store.redis, arena, &changes_lua,
             BYTES_LIST(partition->key, partition_key(partition, arena, "log")),
-            BYTES_LIST(place, bytes_decimal(arena, PAGE_BYTES), bytes_decimal(arena, query.trim)));
+            BYTES_LIST(place, bytes_decimal(arena, page_bytes), bytes_decimal(arena, query.trim)));
     }
     const struct error *error = NULL;
     for (size_t i = 0; !error && i < scores->partition_count; i++) {
@@ -95,13 +97,13 @@ const struct error *scores_changes(struct scores *scores, struct arena *arena,
     if (query.cursor.size > 0 && query.cursor.size != cursor_size(scores)) {
         query = (struct changes_query){0};
     }
-    const struct reply *replies[SCORE_PARTITIONS];
+    const struct reply *replies[MOST_PARTITIONS];
     const struct error *error = ask_partitions(scores, arena, query, replies);
     if (error) {
         return error;
     }
     *changes = (struct score_changes){.cursor = bytes_copy(arena, query.cursor)};
-    struct bytes ends[SCORE_PARTITIONS];
+    struct bytes ends[MOST_PARTITIONS];
     GArray *rows = arena_array(arena, sizeof(struct row));
     size_t most_rows = 1 + query.most_rows / scores->partition_count;
     for (size_t i = 0; i < scores->partition_count; i++) {
@@ -123,7 +125,7 @@ const struct error *scores_changes(struct scores *scores, struct arena *arena,
 /* A partition's key ends with the log's last stamp. */
 const struct error *scores_check_logs(struct arena *arena, struct log_check *checks, size_t count) {
     struct redis_command **asked =
-        ARENA_NEW(arena, struct redis_command *, count * SCORE_PARTITIONS);
+        ARENA_NEW(arena, struct redis_command *, count * MOST_PARTITIONS);
     size_t next = 0;
     for (const struct log_check *check = checks; check < checks + count; check++) {
         for (size_t i = 0; i < check->scores->partition_count; i++) {

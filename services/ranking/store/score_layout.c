@@ -12,7 +12,7 @@ enum {
 };
 
 /* Whatever comes before them, these endings put a tag in each sixteenth of a Cluster's slots. */
-static const char *const tag_endings[SCORE_PARTITIONS] = {
+static const char *const tag_endings[MOST_PARTITIONS] = {
     ".00}", ".01}", ".02}", ".03}", ".20}", ".21}", ".22}", ".23}",
     ".40}", ".41}", ".42}", ".43}", ".60}", ".61}", ".62}", ".63}"};
 
@@ -21,8 +21,13 @@ static char *put_tag(char *out, struct store store, size_t partition) {
     return stpcpy(out, tag_endings[partition]);
 }
 
+/* The fewer there are, the more writes share a script. Two let Redis and a replica work at once. */
+unsigned store_partition_bits(const struct redis *redis, bool live) {
+    return live ? 0 : redis_is_cluster(redis) ? MOST_PARTITION_BITS : 1;
+}
+
 struct scores *scores_new(struct store store, int64_t period, struct group *writers) {
-    size_t count = (size_t)1 << partition_bits(store);
+    size_t count = (size_t)1 << store.partition_bits;
     struct scores *scores = g_malloc0(sizeof *scores + count * sizeof(struct partition));
     *scores = (struct scores){store, period, writers, .references = 1, .partition_count = count};
     for (size_t i = 0; i < count; i++) {
@@ -119,13 +124,14 @@ char *partition_put_header(const struct partition *partition, char *header) {
     header[12] = store->directions.score_ascending ? -1 : 1;
     header[13] = store->directions.subscore_ascending ? -1 : 1;
     header[14] = (char)(store->live ? store->ties : 0);
+    header[15] = (char)partition_share(*store);
     return header + HEADER_SIZE;
 }
 
 struct bytes score_encode(struct arena *arena, struct store store, uint64_t hash,
                           struct standing standing) {
     char *stored = arena_alloc(arena, LONG_SIZE);
-    bytes_put_number(stored, hash >> partition_bits(store), STORED_HASH_SIZE);
+    bytes_put_number(stored, hash >> store.partition_bits, STORED_HASH_SIZE);
     bytes_put_number(stored + STORED_HASH_SIZE, (uint64_t)standing.time_ms, TIME_SIZE);
     if (standing.subscore == 0 && standing.score == (int32_t)standing.score) {
         bytes_put_number(stored + SCORE_OFFSET, (uint64_t)standing.score, 4);

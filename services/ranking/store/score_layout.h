@@ -2,8 +2,8 @@
  *
  * The last bits of a member's hash pick a partition, which is one hash tag, and the next ones one
  * of many small Redis hashes ("cells"), which Redis packs tightly. Cells split one at a time as the
- * partition grows (linear hashing), so the layout suits ten members and a hundred million. A live
- * board has one partition.
+ * partition grows (linear hashing), so the layout suits ten members and a hundred million. A
+ * board keeps the number of partitions that it was made with.
  *
  * TAG is {incarnation.NUMBER}, with a number for each partition, and P is TAG PERIOD ':'. Numbers
  * are big-endian.
@@ -31,8 +31,7 @@
 #include "ranking/store/scores.h"
 
 enum {
-    PARTITION_BITS = 4,
-    SCORE_PARTITIONS = 1 << PARTITION_BITS,
+    MOST_PARTITIONS = 1 << MOST_PARTITION_BITS,
     MEMBERS_PER_CELL = 32,
     STORED_HASH_SIZE = 3,
 };
@@ -64,12 +63,13 @@ static inline uint64_t member_hash(struct bytes member) {
     return bytes_hash(member, 0);
 }
 
-static inline unsigned partition_bits(struct store store) {
-    return store.live ? 0 : PARTITION_BITS;
+/* How many partitions one of this store's stands for, were there the most. */
+static inline size_t partition_share(struct store store) {
+    return (size_t)MOST_PARTITIONS >> store.partition_bits;
 }
 
 static inline size_t partition_number(struct store store, uint64_t hash) {
-    return hash & ((1U << partition_bits(store)) - 1);
+    return hash & ((1U << store.partition_bits) - 1);
 }
 
 static inline struct partition *partition_of(struct scores *scores, uint64_t hash) {
@@ -92,7 +92,7 @@ uint32_t cell_of(uint64_t cell_hash, uint32_t cells);
 
 static inline uint32_t member_cell(const struct partition *partition, uint64_t hash,
                                    uint32_t cells) {
-    return cell_of(hash >> partition_bits(partition->scores->store), cells);
+    return cell_of(hash >> partition->scores->store.partition_bits, cells);
 }
 
 struct bytes cell_key(struct arena *arena, const struct partition *partition, uint32_t cell);
@@ -105,7 +105,7 @@ size_t partition_put_keys(const struct partition *partition, struct arena *arena
                           struct bytes *keys);
 
 /* What such a script's first argument begins with. See header.lua. */
-enum { HEADER_SIZE = 15 };
+enum { HEADER_SIZE = 16 };
 char *partition_put_header(const struct partition *partition, char *header);
 
 struct bytes score_encode(struct arena *arena, struct store store, uint64_t hash,

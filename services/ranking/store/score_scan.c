@@ -33,7 +33,7 @@ static struct cell_run cells_of(struct slice slice, uint32_t cells) {
 }
 
 static void add_shares(GArray *shares, struct scanned *part, struct slice slice) {
-    uint32_t shift = MIN(slice.bits, partition_bits(part->scores->store));
+    uint32_t shift = MIN(slice.bits, part->scores->store.partition_bits);
     for (size_t number = last_bits(slice.value, shift); number < part->scores->partition_count;
          number += (size_t)1 << shift) {
         struct share share = {part, &part->scores->partitions[number],

@@ -48,7 +48,7 @@ static struct redis_command *send_close(const struct partition *partition, struc
 }
 
 const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log) {
-    struct redis_command *commands[SCORE_PARTITIONS];
+    struct redis_command *commands[MOST_PARTITIONS];
     for (size_t i = 0; i < scores->partition_count; i++) {
         commands[i] = send_close(&scores->partitions[i], arena, keep_log);
     }

@@ -12,7 +12,13 @@ struct store {
     struct directions directions;
     enum ties ties;
     bool live;
+    unsigned partition_bits;
 };
+
+enum { MOST_PARTITION_BITS = 4 };
+
+/* For a new board. */
+unsigned store_partition_bits(const struct redis *redis, bool live);
 
 struct scores;
 

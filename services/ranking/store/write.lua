@@ -174,7 +174,7 @@ if members ~= state.members or state.is_new then
   partition.save(state)
 end
 if logging > 0 then
-  partition.log(state, table.concat(log), stamp, logging == 2 and (order and 512 or 32))
+  partition.log(state, table.concat(log), stamp, share, logging == 2)
 elseif not state.unlogged then
   partition.empty_log(state, stamp)
 end
