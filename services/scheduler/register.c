@@ -62,7 +62,7 @@ const struct error *register_last_seal(struct redis *redis, struct arena *arena,
 }
 
 static bool is_entry_id(struct arena *arena, struct bytes text) {
-    return bytes_are_text(text) &&
+    return !memchr(text.data, 0, text.size) &&
            g_regex_match_simple("^\\d{1,19}-\\d{1,19}\\z", bytes_copy(arena, text).data,
                                 G_REGEX_RAW, 0);
 }
