@@ -33,6 +33,9 @@ class Work:
         self.rollup = Board(
             ranking, scheduler, rollup=rollup_of(*self.boards), refresh_interval=OFTEN, **WEEKLY
         )
+        # A rollup's source keeps the last 8 MB of its log, which would take the whole run to fill.
+        for board in self.boards * 25:
+            board.load(dict.fromkeys(MEMBERS, 1))
         follow_all(
             feed, [(user, author) for user in USERS for author in ("m0", "m1") if user != author]
         )
