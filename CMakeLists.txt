@@ -33,6 +33,7 @@ else()
   add_link_options(-pie -Wl,-z,relro,-z,now,-z,noexecstack)
   # gRPC allocates a great deal for each call, and across threads.
   find_library(MIMALLOC mimalloc REQUIRED)
+  add_compile_definitions(RANKFEED_MIMALLOC)
   link_libraries(-Wl,--push-state,--no-as-needed "${MIMALLOC}" -Wl,--pop-state)
 endif()
 

@@ -33,6 +33,13 @@ PARTS = {
 }
 FEED_PARTS = {"feed": time_feed, "fame": time_fame, "threshold": time_threshold}
 PARTS |= FEED_PARTS
+QUICK = {
+    "only": "ranking,live,rollup,feed",
+    "members": 500_000,
+    "users": 20_000,
+    "rounds": 1,
+    "scale": 0.1,
+}
 
 
 def part_names(text: str) -> list[str]:
@@ -61,6 +68,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scale", type=float, default=1, help="multiplies the calls in a round")
     parser.add_argument("--seed", type=int, default=random.randrange(2**31), help="for all data")
     parser.add_argument("--fsync", action="store_true", help="with AOF and appendfsync always")
+    parser.add_argument("--quick", action="store_true", help="small and rough, in under 3 minutes")
+    if parser.parse_args().quick:
+        parser.set_defaults(**QUICK)
     return parser.parse_args()
 
 

@@ -1,3 +1,4 @@
+#include "base/heap.h"
 #include "ranking/members/erasure.h"
 #include "ranking/methods/methods.h"
 #include "service/service.h"
@@ -55,6 +56,7 @@ struct settings {
 
 static const struct error *start(const struct service *service, void *context) {
     const struct settings *settings = context;
+    heap_use_huge_pages((size_t)settings->cache_mb << 20);
     struct boards *boards =
         boards_new(service->arena, service->redis, (size_t)settings->cache_mb << 20);
     erasure_start(boards, service->arena);

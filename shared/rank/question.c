@@ -35,19 +35,19 @@ static const struct error *read_window(const struct question *question, struct a
 static const struct error *rank(const struct question *question, struct arena *arena,
                                 const struct list *list, enum ties ties, struct answer *answer) {
     struct placed_row *ranked = arena_alloc(arena, (question->named_count + 1) * sizeof *ranked);
-    struct live_row *end = question->named + question->named_count;
+    struct live_row *named = question->named;
     size_t count = 0;
-    for (struct live_row *named = question->named; named < end; named++) {
-        if (named->exists) {
-            ranked[count++] = (struct placed_row){named->row, named->position};
+    for (size_t i = 0; i < question->named_count; i++) {
+        if (named[i].exists) {
+            ranked[count++] = (struct placed_row){named[i].row, named[i].position};
         }
     }
     if (answer->window.count > 0) {
         ranked[count++] = (struct placed_row){answer->rows[0], answer->window.first};
     }
     const struct error *error = list_rank(list, arena, ties, ranked, count);
-    for (struct live_row *named = question->named; named < end; named++) {
-        named->rank = named->exists ? ranked++->position + 1 : 0;
+    for (size_t i = 0; i < question->named_count; i++) {
+        named[i].rank = named[i].exists ? ranked++->position + 1 : 0;
     }
     answer->first_rank = answer->window.count > 0 ? ranked->position + 1 : 0;
     return error;
