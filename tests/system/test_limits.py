@@ -181,7 +181,8 @@ def test_so_many_may_be_stored(lab, store, method, limit):
 @timed
 @pytest.mark.parametrize("method, limit", [("Watch", 4096), ("WatchFeed", 20_000)])
 def test_so_many_streams_may_be_open(lab, store, method, limit):
-    feed = lab.feed(store).capped()
+    """Not capped, since that would count all of each stack, and not the little that is used."""
+    feed = lab.feed(store)
     fields = {"user_id": "u"} if method == "WatchFeed" else {}
     streams = []
     for _ in range(limit):
