@@ -224,9 +224,12 @@ class Server(Process, Client):
         samples = (line.rpartition(" ") for line in text.splitlines() if line[0] != "#")
         return {name: float(value) for name, _, value in samples}
 
+    def is_sanitized(self):
+        return "libasan" in Path(f"/proc/{self.process.pid}/maps").read_text()
+
     def capped(self):
         """At 1 GiB, but for a sanitizer, which reserves terabytes."""
-        if "libasan" not in Path(f"/proc/{self.process.pid}/maps").read_text():
+        if not self.is_sanitized():
             resource.prlimit(self.process.pid, resource.RLIMIT_DATA, (1 << 30, 1 << 30))
         return self
 

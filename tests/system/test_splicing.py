@@ -60,18 +60,19 @@ def test_a_board_without_a_snapshot_reads_as_empty(board):
 def test_a_million_way_tie_costs_no_more_than_distinct_scores(lab, store):
     ranking = lab.server("ranking", store)
     scheduler = lab.scheduler(store, ranking)
-    costs = []
+    # A tenth of that under the sanitizers, where importing it takes a minute.
+    costs, size = [], 100_000 if ranking.is_sanitized() else 1_000_000
     for score_of in (lambda n: n, lambda n: 0):
         board = Board(ranking, scheduler)
-        text = "member,score\n" + "".join(f"p{n},{score_of(n)}\n" for n in range(1_000_000))
+        text = "member,score\n" + "".join(f"p{n},{score_of(n)}\n" for n in range(size))
         done = command_line(
             "import", "scores", board.id, "-", stdin=text, ranking=ranking, scheduler=scheduler
         )
         assert (done.returncode, done.stderr) == (0, "")
         before = store.calls("getrange"), store.client.info()["total_net_output_bytes"]
-        for member in (f"p{n}" for n in range(7, 1_000_000, 10_000)):
+        for member in (f"p{n}" for n in range(7, size, size // 100)):
             reply = board.around(member)
-            assert reply.view.total == 1_000_000 and len(reply.entries) == 11
+            assert reply.view.total == size and len(reply.entries) == 11
             assert member in [entry.member_id for entry in reply.entries]
         after = store.calls("getrange"), store.client.info()["total_net_output_bytes"]
         costs.append([a - b for a, b in zip(after, before)])
