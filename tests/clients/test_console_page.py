@@ -23,7 +23,8 @@ def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync no-proxy-server window-size=1280,1200 hide-scrollbars"
+    flags += " disable-component-update disable-sync no-proxy-server"
+    flags += " window-size=1280,1030 hide-scrollbars"
     for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(f"--{flag}")
     driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)

@@ -38,9 +38,10 @@ def stub(server):
     def callable_for(method):
         kind = "stream" if method.name in ("StreamingInputCall", "FullDuplexCall") else "unary"
         kind += "_stream" if method.name in ("StreamingOutputCall", "FullDuplexCall") else "_unary"
-        encode = lambda fields: FACTORY.GetPrototype(method.input_type)(
-            **fields
-        ).SerializeToString()  # noqa: E731
+
+        def encode(fields):
+            return FACTORY.GetPrototype(method.input_type)(**fields).SerializeToString()
+
         decode = message_class(method.output_type.full_name).FromString
         return getattr(server.channel, kind)(
             f"/grpc.testing.TestService/{method.name}", encode, decode
