@@ -220,11 +220,12 @@ struct reading date_read_typed(const char *text, GTimeZone *zone, int64_t now_ms
         return (struct reading){.value = relative ? ms_of(relative) : now_ms};
     }
     g_autofree char *spelt = NULL;
-    for (int i = 0; !spelt && i < (int)G_N_ELEMENTS(days); i++) {
+    for (int i = 0; i < (int)G_N_ELEMENTS(days); i++) {
         if (take_word(&text, days[i])) {
             g_autoptr(GDateTime) day = g_date_time_add_days(now, i - 1);
             g_autofree char *date = g_date_time_format(day, "%F");
             text = spelt = g_strconcat(date, text, NULL);
+            break;
         }
     }
     struct reading one = date_read(text, zone, DAY_FIRST, NULL);
