@@ -18,20 +18,32 @@ def create(side: Side, refresh_interval: str, mode: str = "snapshot") -> None:
     side.command_line("board", "create", "board", *flags)
 
 
-def score_files(bench: Bench, members: int) -> Iterator[Path]:
-    """Each is good until the next. Scores are skewed: most are small, so ties are long."""
+def skewed_score(rng: random.Random) -> int:
+    """Most are small, so ties are long."""
+    return int(rng.lognormvariate(7, 2))
+
+
+def score_files(bench: Bench, members: int, first: int = 0) -> Iterator[Path]:
+    """Each is good until the next."""
     rng = random.Random(bench.next_seed())
     path = bench.lab.directory / "scores.csv"
     for part in range(PARTS):
         with path.open("w") as file:
             file.write("member,score\n")
-            numbers = range(part, members, PARTS)
-            file.writelines(f"player:{n},{int(rng.lognormvariate(7, 2))}\n" for n in numbers)
+            numbers = range(first + part, members, PARTS)
+            file.writelines(f"player:{n},{skewed_score(rng)}\n" for n in numbers)
         yield path
 
 
 def import_file(side: Side, path: Path) -> None:
     side.command_line("import", "scores", "board", str(path), "--no-snapshot")
+
+
+def create_many(bench: Bench, side: Side, count: int, members: int) -> None:
+    """Of up to 100 members each."""
+    for workload in ("create-board", "batch"):
+        load = Load(workload, "ranking", members, count, flags=("--boards", str(count)))
+        run(side, load, bench.next_seed())
 
 
 def prepare(
@@ -55,7 +67,9 @@ def fold_percent(side: Side) -> int:
     return int(listed["snapshots"][0]["fold_percent"])
 
 
-def await_fold(side: Side) -> None:
+def publish(side: Side) -> None:
+    """Refreshes the snapshot, and waits for a fold if that sets one off."""
+    side.command_line("snapshot", "build", "board")
     while fold_percent(side) >= 100:
         time.sleep(0.25)
 

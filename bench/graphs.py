@@ -95,7 +95,9 @@ def calls_by(bench: Bench, workload: str, ids: Sequence[str], *flags: str) -> Lo
     path = bench.lab.directory / f"{workload}.ids"
     path.write_text("\n".join(ids))
     calls = -(-len(ids) // 100) if workload == "publish-batch" else len(ids)
-    waits = ("--await-deliveries",) if workload in ("publish", "publish-batch", "mix") else ()
+    waits = (
+        ("--await-deliveries",) if workload in ("publish", "publish-batch", "mix", "revise") else ()
+    )
     return Load(
         workload, "feed", 100, calls, len(ids) / calls, ("--ids", str(path), *waits, *flags)
     )

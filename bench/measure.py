@@ -43,7 +43,7 @@ Round = tuple[Sample, Sample]
 def command_for(side: Side, load: Load, seed: int) -> list[str]:
     command = [str(side.programs / "rankfeed-load"), load.workload, getattr(side, load.service)]
     command += ["--population", str(load.population), "--calls", str(load.calls)]
-    return command + ["--seed", str(seed), *load.flags]
+    return command + ["--seed", str(seed), *side.client_flags, *load.flags]
 
 
 def run(side: Side, load: Load, seed: int) -> Sample:
@@ -179,7 +179,7 @@ class Bench:
     rounds: int
     scale: float
     real_graph: Path | None = None
-    plot: Path | None = None
+    plots: Path | None = None
 
     def next_seed(self) -> int:
         self.seed += 1

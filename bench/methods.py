@@ -30,16 +30,15 @@ BY_SCHEDULER = {"list-snapshots", "finalize", "amend"}
 GROUPS = 100
 
 
-def load_for(workload: str, members: int, calls: int = 1, at_once: int = 1) -> Load:
+def load_for(bench: Bench, workload: str, members: int, calls: int = 1, at_once: int = 1) -> Load:
     service = "scheduler" if workload in BY_SCHEDULER else "ranking"
-    return Load(workload, service, members, calls, flags=("--in-flight", str(at_once)))
+    load = bench.scaled(Load(workload, service, members, calls, 1, (f"--in-flight={at_once}",)))
+    return replace(load, calls=max(load.calls, GROUPS)) if "group" in workload else load
 
 
 def time_calls(bench: Bench, side: Side, members: int) -> Iterator[str]:
     for _, workload, calls, at_once in CALLS:
-        load = bench.scaled(load_for(workload, members, calls, at_once))
-        if "group" in workload:
-            load = replace(load, calls=max(load.calls, GROUPS))
+        load = load_for(bench, workload, members, calls, at_once)
         yield f"{run(side, load, bench.next_seed()).total_us:,.0f} µs"
     yield time_erasing(bench, side, members)
     yield from time_whole_board(bench, side, members)
@@ -56,7 +55,7 @@ def time_erasing(bench: Bench, side: Side, members: int) -> str:
         ):
             time.sleep(0.1)
 
-    load = replace(bench.scaled(load_for("erase", members, 2560, 64)), aftermath=await_scheduler)
+    load = replace(load_for(bench, "erase", members, 2560, 64), aftermath=await_scheduler)
     return f"{run(side, load, bench.next_seed()).total_us:,.0f} µs"
 
 
@@ -64,7 +63,7 @@ def time_whole_board(bench: Bench, side: Side, members: int) -> list[str]:
     """These read or delete every row, so they are given in wall time."""
     side.command_line("snapshot", "build", "board", "--full")
     seconds = [
-        run(side, load_for(name, members), bench.next_seed()).seconds
+        run(side, load_for(bench, name, members), bench.next_seed()).seconds
         for name in ("finalize", "amend")
     ]
     erasing = time_erasing(bench, side, members)
@@ -76,7 +75,7 @@ def time_whole_board(bench: Bench, side: Side, members: int) -> list[str]:
 def delete(bench: Bench, side: Side, members: int, board: str = "board") -> None:
     run(
         side,
-        replace(load_for("delete-board", members), flags=("--board", board)),
+        replace(load_for(bench, "delete-board", members), flags=("--board", board)),
         bench.next_seed(),
     )
     while side.redis("SCARD", "rf:{boards}deleted") != "0":
@@ -127,7 +126,7 @@ def time_stalls(bench: Bench, members: int) -> None:
         for path in boards.score_files(bench, members):
             side.command_line("import", "scores", "large", str(path), "--no-snapshot")
         boards.prepare(bench, side, read_members)
-        finalize = replace(load_for("finalize", members), flags=("--board", "large"))
+        finalize = replace(load_for(bench, "finalize", members), flags=("--board", "large"))
         for name, work in [
             ("finalizing", lambda: run(side, finalize, bench.next_seed())),
             ("deleting", lambda: delete(bench, side, members, "large")),

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 320, 280, 50, 20, 35, 80
 COLOURS = ["#0b62d6", "#c2410c"]
@@ -59,3 +60,10 @@ def draw(panels: list[Panel], labels: list[str], x_title: str) -> str:
             "</g>",
         ]
     return "\n".join([*parts, "</svg>\n"])
+
+
+def save(
+    directory: Path | None, file: str, panels: list[Panel], labels: list[str], x_title: str
+) -> None:
+    if directory:
+        (directory / file).write_text(draw(panels, labels, x_title))

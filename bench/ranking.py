@@ -54,8 +54,7 @@ def time_reads(bench: Bench, sides: Sides, members: int) -> None:
 def time_writes(bench: Bench, sides: Sides, members: int) -> None:
     def publish(side: Side) -> None:
         if side is sides[0]:
-            side.command_line("snapshot", "build", "board")
-            boards.await_fold(side)
+            boards.publish(side)
 
     single = Load("submit", "ranking", members, 150_000, aftermath=publish)
     batch = Load("batch", "ranking", members, 3000, 100, aftermath=publish)

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from command_line import time_command_line
+from curves import time_curves
 from fame import time_fame
 from feed import time_feed
 from growth import time_growth
@@ -16,10 +17,11 @@ from measure import Bench, Report
 from methods import time_methods
 from ranking import time_ranking
 from rollup import time_rollup
-from sides import Lab
+from sides import FSYNC, Lab
 from sizing import measure_sizes
 from snapshots import time_snapshots
 from threshold import time_threshold
+from wide import time_huge, time_wide
 
 PARTS = {
     "ranking": time_ranking,
@@ -30,6 +32,9 @@ PARTS = {
     "growth": time_growth,
     "sizing": measure_sizes,
     "command-line": time_command_line,
+    "curves": time_curves,
+    "wide": time_wide,
+    "huge": time_huge,
 }
 FEED_PARTS = {"feed": time_feed, "fame": time_fame, "threshold": time_threshold}
 PARTS |= FEED_PARTS
@@ -63,7 +68,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--graph", type=Path, help="a CSV of real follows (user,target) to time too"
     )
-    parser.add_argument("--plot", type=Path, help="where to draw the threshold's effect, as SVG")
+    parser.add_argument("--plots", type=Path, metavar="DIRECTORY", help="where to draw the charts")
     parser.add_argument("--rounds", type=int, default=5, help="of each workload")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the calls in a round")
     parser.add_argument("--seed", type=int, default=random.randrange(2**31), help="for all data")
@@ -76,7 +81,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    settings = ["--appendonly", "yes", "--appendfsync", "always"] if arguments.fsync else []
+    settings = FSYNC if arguments.fsync else []
     report = Report()
     redis = subprocess.check_output(["redis-server", "--version"], text=True).split(" sha=")[0]
     print(
@@ -85,7 +90,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="rankfeed-bench-") as scratch:
         lab = Lab(arguments.programs, Path(scratch), settings)
         bench = Bench(lab, report, arguments.seed, arguments.rounds, arguments.scale)
-        bench.real_graph, bench.plot = arguments.graph, arguments.plot
+        bench.real_graph, bench.plots = arguments.graph, arguments.plots
         for name in arguments.only:
             size = arguments.users if name in FEED_PARTS else arguments.members
             print(f"{name}: {size:,}", flush=True)

@@ -7,10 +7,13 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+CLUSTER_NODES = 3
+FSYNC = ["--appendonly", "yes", "--appendfsync", "always"]
 
 
 @dataclass
@@ -19,30 +22,43 @@ class Side:
 
     programs: Path
     stack: ExitStack
+    redis_url: str = ""
     redis_port: int = 0
-    redis_pid: int = 0
+    redis_pids: list[int] = field(default_factory=list)
+    server_flags: tuple[str, ...] = ()
+    client_flags: tuple[str, ...] = ()
     service_pids: dict[str, int] = field(default_factory=dict)
     ranking: str = ""
     scheduler: str = ""
     feed: str = ""
 
     def start_redis(self, directory: Path, settings: list[str]) -> None:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.redis_port = probe.getsockname()[1]
+        self.redis_port = free_port()
+        self.redis_url = f"redis://127.0.0.1:{self.redis_port}"
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.redis_port)]
         command += ["--dir", str(directory), "--logfile", "redis.log", "--save", "", *settings]
-        self.redis_pid = self._spawn(command).pid
-        deadline = time.monotonic() + 10
-        while self.redis("PING") != "PONG":
-            if time.monotonic() > deadline:
-                raise RuntimeError("Redis did not start")
-            time.sleep(0.05)
+        self.redis_pids.append(self._spawn(command).pid)
+        wait_until(lambda: self.redis("PING") == "PONG", "Redis did not start")
+
+    def start_cluster(self, directory: Path, settings: list[str]) -> None:
+        nodes = []
+        for n in range(CLUSTER_NODES):
+            own = ["--cluster-config-file", f"nodes{n}.conf", "--cluster-port", str(free_port())]
+            own += ["--appenddirname", f"aof{n}"]
+            self.start_redis(directory, [*settings, "--cluster-enabled", "yes", *own])
+            nodes.append(replace(self))
+        addresses = [f"127.0.0.1:{node.redis_port}" for node in nodes]
+        self.redis("--cluster", "create", *addresses, "--cluster-yes")
+        wait_until(
+            lambda: all("cluster_state:ok" in node.redis("CLUSTER", "INFO") for node in nodes),
+            "the Cluster did not form",
+        )
+        self.redis_url = f"redis+cluster://{addresses[0]}"
 
     def start_service(self, program: str, *flags: str) -> str:
         """Returns its address."""
         command = [str(self.programs / program), "--listen", "127.0.0.1:0", *flags]
-        command += ["--redis", f"redis://127.0.0.1:{self.redis_port}", "--redis-timeout", "10m"]
+        command += ["--redis", self.redis_url, "--redis-timeout", "10m", *self.server_flags]
         process = self._spawn(command)
         assert process.stderr
         entry = json.loads(process.stderr.readline())
@@ -84,14 +100,14 @@ class Side:
     def command_for(self, *arguments: str) -> list[str]:
         addresses = {"ranking": self.ranking, "scheduler": self.scheduler, "feed": self.feed}
         flags = [f"--{name}={address}" for name, address in addresses.items() if address]
-        return [str(self.programs / "rankfeed"), *arguments, *flags]
+        return [str(self.programs / "rankfeed"), *arguments, *flags, *self.client_flags]
 
     def command_line(self, *arguments: str) -> str:
         return subprocess.check_output(self.command_for(*arguments), text=True)
 
     def cpu_seconds(self) -> tuple[float, float]:
         """What Redis has used so far, and what it and all the services have."""
-        redis = process_cpu_seconds(self.redis_pid)
+        redis = sum(map(process_cpu_seconds, self.redis_pids))
         return redis, redis + sum(map(process_cpu_seconds, self.service_pids.values()))
 
     def _spawn(self, command: list[str]) -> "subprocess.Popen[str]":
@@ -100,6 +116,20 @@ class Side:
         self.stack.enter_context(process)
         self.stack.callback(process.kill)
         return process
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def wait_until(condition: Callable[[], bool], failure: str) -> None:
+    deadline = time.monotonic() + 20
+    while not condition():
+        if time.monotonic() > deadline:
+            raise RuntimeError(failure)
+        time.sleep(0.05)
 
 
 def process_peak_memory(pid: int) -> int:
@@ -121,11 +151,12 @@ class Lab:
     redis_settings: list[str]
 
     @contextmanager
-    def side(self) -> Iterator[Side]:
+    def side(self, cluster: bool = False) -> Iterator[Side]:
         with ExitStack() as stack:
             directory = stack.enter_context(tempfile.TemporaryDirectory(dir=self.directory))
             side = Side(self.programs, stack)
-            side.start_redis(Path(directory), self.redis_settings)
+            start = side.start_cluster if cluster else side.start_redis
+            start(Path(directory), self.redis_settings)
             yield side
 
     @contextmanager

@@ -20,7 +20,7 @@ def measure_snapshot_board(bench: Bench, members: int) -> list[list[str]]:
             ("Redis", f"{settled / MIB:,.0f} MiB"),
             (
                 "Redis, resident at its peak",
-                f"{process_peak_memory(side.redis_pid) / MIB:,.0f} MiB",
+                f"{process_peak_memory(side.redis_pids[0]) / MIB:,.0f} MiB",
             ),
             ("the scheduler at its peak", f"{side.peak_memory(side.scheduler) / MIB:,.0f} MiB"),
             ("a full build", f"{build.seconds:.0f} s, and {build.total_us / 1e6:.0f} s of CPU"),

@@ -103,8 +103,7 @@ def time_stalls(bench: Bench, side: Side, members: int) -> None:
         )
 
     def fold() -> None:
-        side.command_line("snapshot", "build", "board")
-        boards.await_fold(side)
+        boards.publish(side)
         time.sleep(min(bench.scale, 1))
         if bench.scale >= 1 and boards.fold_percent(side) >= 96:
             raise RuntimeError("there was no fold")
@@ -130,8 +129,8 @@ def time_start(bench: Bench, side: Side, members: int) -> None:
 def time_idle_boards(bench: Bench) -> None:
     with bench.lab.rankfeed() as side:
         side.start_scheduler()
-        load = bench.scaled(Load("small-board", "ranking", 100, IDLE_BOARDS))
-        run(side, load, bench.next_seed())
+        count = max(int(IDLE_BOARDS * bench.scale), 1)
+        boards.create_many(bench, side, count, 1)
         while bench.scale >= 1 and side.redis("ZCARD", "rf:{boards}marks") != "0":
             time.sleep(1)
         _, total_before = side.cpu_seconds()
@@ -140,7 +139,7 @@ def time_idle_boards(bench: Bench) -> None:
         note = (
             f"{100 * (side.cpu_seconds()[1] - total_before) / seconds:.2f}% with ranking and Redis"
         )
-        name = f"Scheduler with {load.calls:,} idle boards, of a core"
+        name = f"Scheduler with {count:,} idle boards, of a core"
         bench.report.add_bound(name, percent, "%", 2, note)
 
 

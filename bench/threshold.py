@@ -5,7 +5,7 @@ import random
 import graphs
 from graphs import WITH_AND_WITHOUT_CACHE, calls_by, name, start_feed
 from measure import Bench, run
-from plot import Panel, draw
+from plot import Panel, save
 
 USERS_SHARE, FOLLOWED_SAMPLES = 5, 500
 
@@ -60,5 +60,4 @@ def time_threshold(bench: Bench, users: int) -> None:
         Panel("CPU for a read, µs", {"no cache": uncached, "cached": cached}),
         Panel("Lag of the largest delivery, ms", {"": lags}),
     ]
-    if bench.plot:
-        bench.plot.write_text(draw(panels, labels, "Follower threshold"))
+    save(bench.plots, "threshold.svg", panels, labels, "Follower threshold")

@@ -1,5 +1,5 @@
 /* The feed's workloads. Each takes its users, in turn, from the file of ids. */
-#include "load/workloads.h"
+#include "load/load.h"
 
 #include "loop/fiber.h"
 
@@ -13,10 +13,6 @@ enum {
     DEEP_PAGES = 60,
 };
 
-static char *next_id(struct load *load) {
-    return load->ids[load->ids_taken++ % load->id_count];
-}
-
 static Rankfeed__V1__PublishRequest *next_post(struct load *load, struct arena *arena) {
     Rankfeed__V1__PublishRequest *request =
         message_new(arena, &rankfeed__v1__publish_request__descriptor);
@@ -27,8 +23,7 @@ static Rankfeed__V1__PublishRequest *next_post(struct load *load, struct arena *
 }
 
 static const struct error *publish(struct load *load, struct arena *arena) {
-    const Rankfeed__V1__PublishResponse *reply = NULL;
-    return rpc_invoke(load->client, arena, &next_post(load, arena)->base, TIMEOUT_MS, &reply);
+    return call(load, arena, next_post(load, arena), NULL);
 }
 
 static const struct error *publish_batch(struct load *load, struct arena *arena) {
@@ -39,7 +34,7 @@ static const struct error *publish_batch(struct load *load, struct arena *arena)
         posts[request.n_posts++] = next_post(load, arena);
     }
     const Rankfeed__V1__BatchPublishResponse *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    const struct error *error = call(load, arena, &request, &reply);
     bool right = !error && reply->n_results == request.n_posts;
     for (size_t i = 0; right && i < reply->n_results; i++) {
         right = reply->results[i]->code == 0;
@@ -58,7 +53,7 @@ static const struct error *read_page(struct load *load, struct arena *arena, cha
     request.user_id = user_id;
     request.page_size = PAGE_SIZE;
     request.page_token = token;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, reply);
+    const struct error *error = call(load, arena, &request, reply);
     bool right = !error && (*reply)->n_items >= least;
     for (size_t i = 0; right && i < (*reply)->n_items; i++) {
         right = follows((*reply)->items[i]->post, i ? (*reply)->items[i - 1]->post : NULL);
@@ -93,7 +88,7 @@ static const struct error *read_author(struct load *load, struct arena *arena) {
     request.user_id = next_id(load);
     request.page_size = PAGE_SIZE;
     const Rankfeed__V1__ListUserPostsResponse *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    const struct error *error = call(load, arena, &request, &reply);
     bool right = !error;
     for (size_t i = 0; right && i < reply->n_posts; i++) {
         right = follows(reply->posts[i], i ? reply->posts[i - 1] : NULL) &&
@@ -111,8 +106,7 @@ static const struct error *mix(struct load *load, struct arena *arena) {
 /* "probe" was the first to follow, and so is the last to be delivered to. */
 static const struct error *await_visible(struct load *load, struct arena *arena) {
     const Rankfeed__V1__PublishResponse *made = NULL;
-    const struct error *error =
-        rpc_invoke(load->client, arena, &next_post(load, arena)->base, TIMEOUT_MS, &made);
+    const struct error *error = call(load, arena, next_post(load, arena), &made);
     while (!error) {
         const Rankfeed__V1__GetFeedResponse *page = NULL;
         error = read_page(load, arena, message_string("probe"), NULL, 0, &page);
@@ -140,6 +134,7 @@ const struct workload feed_workloads[] = {
     {"feed", read_full_page},
     {"any-feed", read_any_page},
     {"deep-feed", read_deep_page},
+    {"user-posts", read_author},
     {"mix", mix},
     {"visible-post", await_visible},
     {"watch", watch_for_a_post},
@@ -153,7 +148,7 @@ const struct error *await_deliveries(struct load *load, struct arena *arena) {
     const struct error *error = NULL;
     do {
         error = fiber_sleep(DELIVERY_POLL_MS);
-        error = error ? error : rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+        error = error ? error : call(load, arena, &request, &reply);
     } while (!error && reply->pending_posts > 0);
     return error;
 }

@@ -1,6 +1,6 @@
 /* Makes calls, so many at a time or so many a second, and prints their timing as JSON. */
 #include "base/flags.h"
-#include "load/workloads.h"
+#include "load/load.h"
 #include "loop/group.h"
 #include "loop/signals.h"
 #include "rpc/rpc.h"
@@ -26,6 +26,8 @@ struct run {
     int64_t calls;
     int64_t in_flight;
     int64_t rate;
+    char **board_ids;
+    int64_t boards;
     bool await_deliveries;
     GArray *latencies_us;
     const struct error *error;
@@ -35,7 +37,7 @@ static void call_once(void *context) {
     struct run *run = context;
     struct arena *arena = arena_new();
     int64_t start_us = g_get_monotonic_time();
-    run->load.calls_begun++;
+    run->load.board_id = run->board_ids[run->load.calls_begun++ % run->boards];
     const struct error *error = run->workload->call(&run->load, arena);
     int64_t latency_us = g_get_monotonic_time() - start_us;
     g_array_append_val(run->latencies_us, latency_us);
@@ -95,11 +97,37 @@ static const struct error *measure(struct run *run) {
     return run->error;
 }
 
-static const struct workload *find_workload(const struct workload *table, const char *name) {
-    while (table->name && strcmp(table->name, name) != 0) {
-        table++;
+static const struct workload *find_workload(const char *name) {
+    static const struct workload *const tables[] = {ranking_workloads, ranking_method_workloads,
+                                                    feed_workloads, feed_method_workloads};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        for (const struct workload *workload = tables[i]; workload->name; workload++) {
+            if (strcmp(workload->name, name) == 0) {
+                return workload;
+            }
+        }
     }
-    return table->name ? table : NULL;
+    return NULL;
+}
+
+static void name_boards(struct run *run, const char *first) {
+    run->board_ids = ARENA_NEW(run->arena, char *, (size_t)run->boards);
+    for (int64_t i = 0; i < run->boards; i++) {
+        run->board_ids[i] = i ? numbered(run->arena, first, i) : message_string(first);
+    }
+}
+
+static const struct error *connect_to(struct load *load, struct rpc_peer peer,
+                                      const char *const paths[SECRET_FILES]) {
+    static const ProtobufCServiceDescriptor *const services[] = {
+        &rankfeed__v1__ranking_service__descriptor, &rankfeed__v1__snapshot_service__descriptor,
+        &rankfeed__v1__recent_service__descriptor, &rankfeed__v1__feed_service__descriptor, NULL};
+    struct keyring *keyring = NULL;
+    const struct error *error = keyring_open(load->arena, paths, &keyring);
+    peer.keyring = keyring;
+    peer.tls = paths[FILE_CA];
+    load->client = error ? NULL : rpc_client_new(load->arena, peer, services);
+    return error;
 }
 
 static const struct error *read_ids(struct load *load, const char *path) {
@@ -121,6 +149,8 @@ static const struct error *prepare(struct run *run, char **argv) {
     int64_t seed = 0;
     const char *board_id = NULL;
     const char *ids_path = NULL;
+    struct rpc_peer peer = {0};
+    const char **secret_paths = ARENA_NEW(run->arena, const char *, SECRET_FILES);
     const struct flag flags[] = {
         {"calls", "COUNT", "1", "How many", .number = &run->calls, .min = 1, .max = 100000000},
         {"in-flight", "COUNT", "64", "How many at once", .number = &run->in_flight, .min = 1,
@@ -128,7 +158,15 @@ static const struct error *prepare(struct run *run, char **argv) {
         {"rate", "COUNT", "0", "Begin this many a second instead, and stop early on SIGTERM",
          .number = &run->rate, .max = 1000000},
         {"population", "COUNT", "100", "How many ids to choose from",
-         .number = &run->load.population, .min = 100, .max = INT32_MAX},
+         .number = &run->load.population, .min = 1, .max = INT32_MAX},
+        {"id-size", "BYTES", "0", "Make ids of random hex digits", .number = &run->load.id_size,
+         .max = 128},
+        {"hot", NULL, NULL, "Name the same members each time", .on = &run->load.hot},
+        {"boards", "COUNT", "1", "Take turns at BOARD, BOARD1 and so on", .number = &run->boards,
+         .min = 1, .max = 1000000},
+        {"token", "TOKEN", NULL, "A bearer token", .text = &peer.token},
+        {"tls-ca", "FILE", NULL, "Who signs the server's certificate",
+         .text = &secret_paths[FILE_CA]},
         {"board", "BOARD", "board", "Which one", .text = &board_id},
         {"ids", "FILE", NULL, "The users of a feed's calls, one on each line", .text = &ids_path},
         {"seed", "NUMBER", "0", "For the choices", .number = &seed, .max = UINT32_MAX},
@@ -144,21 +182,15 @@ static const struct error *prepare(struct run *run, char **argv) {
     if (error) {
         return error;
     }
-    run->workload = find_workload(workloads, operands[0]);
-    run->workload = run->workload ? run->workload : find_workload(method_workloads, operands[0]);
-    run->workload = run->workload ? run->workload : find_workload(feed_workloads, operands[0]);
+    run->workload = find_workload(operands[0]);
     if (!run->workload) {
         return error_new(run->arena, REASON_INVALID_ARGUMENT, "no such workload");
     }
-    run->load.board_id = message_string(board_id);
+    name_boards(run, board_id);
     g_rand_set_seed(run->load.random, (guint32)seed);
-    run->load.client = rpc_client_new(
-        run->arena, (struct rpc_peer){.address = operands[1]},
-        (const ProtobufCServiceDescriptor *[]){&rankfeed__v1__ranking_service__descriptor,
-                                               &rankfeed__v1__snapshot_service__descriptor,
-                                               &rankfeed__v1__recent_service__descriptor,
-                                               &rankfeed__v1__feed_service__descriptor, NULL});
-    return ids_path ? read_ids(&run->load, ids_path) : NULL;
+    peer.address = operands[1];
+    error = connect_to(&run->load, peer, secret_paths);
+    return error || !ids_path ? error : read_ids(&run->load, ids_path);
 }
 
 static int run_load(void *argv) {

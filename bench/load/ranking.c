@@ -1,4 +1,4 @@
-#include "load/workloads.h"
+#include "load/load.h"
 
 #include "loop/fiber.h"
 
@@ -13,25 +13,11 @@ enum {
 
 #define PROBE_GAP INT64_C(1000000)
 
-char *numbered(struct arena *arena, const char *prefix, int64_t number) {
-    return message_string(
-        bytes_join(arena, BYTES_LIST(bytes_of(prefix), bytes_decimal(arena, (uint64_t)number)))
-            .data);
-}
-
-char *random_id(struct load *load, struct arena *arena, const char *prefix) {
-    return numbered(arena, prefix, g_rand_int_range(load->random, 0, (gint32)load->population));
-}
-
 /* Each place in a batch draws from its own share of the members, so none comes twice. */
-static char *batch_member(struct load *load, struct arena *arena, int64_t place) {
-    int64_t share = load->population / BATCH_SIZE;
-    return numbered(arena,
-                    "player:", place * share + g_rand_int_range(load->random, 0, (gint32)share));
-}
-
-const struct error *expect(struct arena *arena, bool right, const char *what) {
-    return right ? NULL : error_new(arena, REASON_INTERNAL, "wrong reply: expected %s", what);
+static char *batch_member(struct load *load, struct arena *arena, size_t place) {
+    gint32 share = (gint32)(load->population / (int64_t)as_many_as(load, BATCH_SIZE));
+    int64_t within = load->hot ? 0 : g_rand_int_range(load->random, 0, share);
+    return member_numbered(load, arena, (int64_t)place * share + within);
 }
 
 static bool in_order(Rankfeed__V1__Entry *const *entries, size_t count, bool adjacent) {
@@ -47,10 +33,10 @@ static bool in_order(Rankfeed__V1__Entry *const *entries, size_t count, bool adj
 static const struct error *get_around(struct load *load, struct arena *arena) {
     Rankfeed__V1__GetAroundRequest request = RANKFEED__V1__GET_AROUND_REQUEST__INIT;
     request.board_id = load->board_id;
-    request.member_id = random_id(load, arena, "player:");
+    request.member_id = random_member(load, arena);
     request.size = AROUND_SIZE;
     const Rankfeed__V1__GetAroundResponse *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    const struct error *error = call(load, arena, &request, &reply);
     if (error) {
         return error;
     }
@@ -58,7 +44,7 @@ static const struct error *get_around(struct load *load, struct arena *arena) {
     for (size_t i = 0; i < reply->n_entries; i++) {
         appearances += strcmp(reply->entries[i]->member_id, request.member_id) == 0;
     }
-    bool full = reply->n_entries == AROUND_SIZE ||
+    bool full = reply->n_entries == as_many_as(load, AROUND_SIZE) ||
                 (appearances && reply->entries[reply->n_entries - 1]->rank == load->population);
     return expect(arena,
                   appearances == 1 && full && in_order(reply->entries, reply->n_entries, true),
@@ -70,30 +56,31 @@ static const struct error *list_top(struct load *load, struct arena *arena) {
     request.board_id = load->board_id;
     request.page_size = BATCH_SIZE;
     const Rankfeed__V1__ListEntriesResponse *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    const struct error *error = call(load, arena, &request, &reply);
     return error ? error
                  : expect(arena,
-                          reply->n_entries == BATCH_SIZE && reply->entries[0]->rank == 1 &&
+                          reply->n_entries == as_many_as(load, BATCH_SIZE) &&
+                              reply->entries[0]->rank == 1 &&
                               in_order(reply->entries, reply->n_entries, true),
                           "ranks 1 to 100");
 }
 
 static const struct error *get_ranks(struct load *load, struct arena *arena) {
     char *members[BATCH_SIZE];
-    for (int64_t i = 0; i < BATCH_SIZE; i++) {
+    size_t count = as_many_as(load, BATCH_SIZE);
+    for (size_t i = 0; i < count; i++) {
         members[i] = batch_member(load, arena, i);
     }
     Rankfeed__V1__GetRanksRequest request = RANKFEED__V1__GET_RANKS_REQUEST__INIT;
     request.board_id = load->board_id;
     request.member_ids = members;
-    request.n_member_ids = BATCH_SIZE;
+    request.n_member_ids = count;
     const Rankfeed__V1__GetRanksResponse *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
-    return error ? error
-                 : expect(arena,
-                          reply->n_entries == BATCH_SIZE &&
-                              in_order(reply->entries, BATCH_SIZE, false),
-                          "100 entries in order");
+    const struct error *error = call(load, arena, &request, &reply);
+    return error
+               ? error
+               : expect(arena, reply->n_entries == count && in_order(reply->entries, count, false),
+                        "100 entries in order");
 }
 
 static Rankfeed__V1__SubmitScoreRequest *random_submission(struct load *load, struct arena *arena,
@@ -118,32 +105,33 @@ static const struct error *expect_ranked(struct load *load, struct arena *arena,
 
 static const struct error *submit(struct load *load, struct arena *arena) {
     const Rankfeed__V1__SubmitScoreRequest *request =
-        random_submission(load, arena, random_id(load, arena, "player:"));
+        random_submission(load, arena, random_member(load, arena));
     const Rankfeed__V1__SubmitScoreResponse *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request->base, TIMEOUT_MS, &reply);
+    const struct error *error = call(load, arena, request, &reply);
     return error ? error : expect_ranked(load, arena, request, reply->entry);
 }
 
 static const struct error *submit_once(struct load *load, struct arena *arena) {
     Rankfeed__V1__SubmitScoreRequest *request =
-        random_submission(load, arena, random_id(load, arena, "player:"));
+        random_submission(load, arena, random_member(load, arena));
     request->request_id = numbered(arena, "request:", load->calls_begun);
-    return rpc_invoke(load->client, arena, &request->base, TIMEOUT_MS, &(void *){NULL});
+    return call(load, arena, request, NULL);
 }
 
 static const struct error *submit_batch(struct load *load, struct arena *arena) {
     Rankfeed__V1__SubmitScoreRequest *submissions[BATCH_SIZE];
-    for (size_t i = 0; i < BATCH_SIZE; i++) {
-        submissions[i] = random_submission(load, arena, batch_member(load, arena, (int64_t)i));
+    size_t count = as_many_as(load, BATCH_SIZE);
+    for (size_t i = 0; i < count; i++) {
+        submissions[i] = random_submission(load, arena, batch_member(load, arena, i));
     }
     Rankfeed__V1__BatchSubmitScoresRequest request =
         RANKFEED__V1__BATCH_SUBMIT_SCORES_REQUEST__INIT;
     request.submissions = submissions;
-    request.n_submissions = BATCH_SIZE;
+    request.n_submissions = count;
     const Rankfeed__V1__BatchSubmitScoresResponse *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
-    error = error ? error : expect(arena, reply->n_results == BATCH_SIZE, "100 results");
-    for (size_t i = 0; !error && i < BATCH_SIZE; i++) {
+    const struct error *error = call(load, arena, &request, &reply);
+    error = error ? error : expect(arena, reply->n_results == count, "a result for each");
+    for (size_t i = 0; !error && i < count; i++) {
         error = expect_ranked(load, arena, submissions[i], reply->results[i]->entry);
     }
     return error;
@@ -154,18 +142,18 @@ static const struct error *build(struct load *load, struct arena *arena) {
     request.board_id = load->board_id;
     request.full = true;
     const Rankfeed__V1__BuildSnapshotResponse *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
+    const struct error *error = call(load, arena, &request, &reply);
     return error ? error : expect(arena, reply->view->total == load->population, "every member");
 }
 
 /* Gives a member a score far above all others, and waits until a stranger sees it there. */
 static const struct error *await_visible(struct load *load, struct arena *arena) {
     Rankfeed__V1__SubmitScoreRequest *write = random_submission(
-        load, arena, numbered(arena, "player:", load->calls_begun % load->population));
+        load, arena, member_numbered(load, arena, load->calls_begun % load->population));
     write->operation = RANKFEED__V1__OPERATION__OPERATION_SET;
     write->score = (PROBE_GAP + load->calls_begun) * PROBE_GAP;
-    const Rankfeed__V1__SubmitScoreResponse *written = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &write->base, TIMEOUT_MS, &written);
+
+    const struct error *error = call(load, arena, write, NULL);
 
     Rankfeed__V1__ListEntriesRequest read = RANKFEED__V1__LIST_ENTRIES_REQUEST__INIT;
     read.board_id = load->board_id;
@@ -175,28 +163,23 @@ static const struct error *await_visible(struct load *load, struct arena *arena)
     for (bool seen = false; !error && !seen;) {
         const Rankfeed__V1__ListEntriesResponse *page = NULL;
         error = fiber_sleep(PROBE_POLL_MS);
-        error = error ? error : rpc_invoke(load->client, arena, &read.base, TIMEOUT_MS, &page);
+        error = error ? error : call(load, arena, &read, &page);
         seen = !error && page->entries[0]->score >= write->score;
     }
     return error;
 }
 
-static const struct error *create_small_board(struct load *load, struct arena *arena) {
+static const struct error *create_board(struct load *load, struct arena *arena) {
     Rankfeed__V1__Board board = RANKFEED__V1__BOARD__INIT;
-    board.id = numbered(arena, "small:", load->calls_begun);
+    board.id = load->board_id;
     board.mode = RANKFEED__V1__MODE__MODE_SNAPSHOT;
     board.operation = RANKFEED__V1__OPERATION__OPERATION_ADD;
     Rankfeed__V1__CreateBoardRequest request = RANKFEED__V1__CREATE_BOARD_REQUEST__INIT;
     request.board = &board;
-    Rankfeed__V1__SubmitScoreRequest *write =
-        random_submission(load, arena, random_id(load, arena, "player:"));
-    write->board_id = board.id;
-    const ProtobufCMessage *reply = NULL;
-    const struct error *error = rpc_invoke(load->client, arena, &request.base, TIMEOUT_MS, &reply);
-    return error ? error : rpc_invoke(load->client, arena, &write->base, TIMEOUT_MS, &reply);
+    return call(load, arena, &request, NULL);
 }
 
-const struct workload workloads[] = {
+const struct workload ranking_workloads[] = {
     {"around", get_around},
     {"top", list_top},
     {"ranks", get_ranks},
@@ -205,6 +188,6 @@ const struct workload workloads[] = {
     {"batch", submit_batch},
     {"build", build},
     {"visible", await_visible},
-    {"small-board", create_small_board},
+    {"create-board", create_board},
     {0},
 };

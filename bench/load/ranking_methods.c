@@ -1,4 +1,4 @@
-#include "load/workloads.h"
+#include "load/load.h"
 
 #include "rankfeed/v1/ranking.pb-c.h"
 #include "rankfeed/v1/recent.pb-c.h"
@@ -11,13 +11,8 @@ enum {
     COUNTED_SCORES = 10,
 };
 
-static const struct error *call(struct load *load, struct arena *arena, const void *request,
-                                void *reply) {
-    return rpc_invoke(load->client, arena, request, TIMEOUT_MS, reply ? reply : &(void *){NULL});
-}
-
 static int64_t random_rank(struct load *load) {
-    return 1 + g_rand_int_range(load->random, 0, (gint32)(load->population - PAGE_SIZE + 1));
+    return 1 + g_rand_int_range(load->random, 0, (gint32)MAX(load->population - PAGE_SIZE + 1, 1));
 }
 
 static const struct error *list_deep(struct load *load, struct arena *arena) {
@@ -30,7 +25,7 @@ static const struct error *list_deep(struct load *load, struct arena *arena) {
     const struct error *error = call(load, arena, &request, &reply);
     return error ? error
                  : expect(arena,
-                          reply->n_entries == PAGE_SIZE &&
+                          reply->n_entries == as_many_as(load, PAGE_SIZE) &&
                               reply->entries[0]->rank == request.start_position,
                           "a page from there");
 }
@@ -43,7 +38,8 @@ static const struct error *export_some(struct load *load, struct arena *arena) {
     request.to_rank = request.from_rank + PAGE_SIZE - 1;
     const Rankfeed__V1__ExportEntriesResponse *reply = NULL;
     const struct error *error = call(load, arena, &request, &reply);
-    return error ? error : expect(arena, reply->n_entries == PAGE_SIZE, "100 entries");
+    return error ? error
+                 : expect(arena, reply->n_entries == as_many_as(load, PAGE_SIZE), "100 entries");
 }
 
 static const struct error *count(struct load *load, struct arena *arena) {
@@ -67,8 +63,8 @@ static char *some_group(struct load *load, struct arena *arena) {
 static const struct error *update_group(struct load *load, struct arena *arena) {
     char *members[GROUP_SIZE];
     for (int64_t i = 0; i < GROUP_SIZE; i++) {
-        members[i] = numbered(
-            arena, "player:", (load->calls_begun % GROUPS * GROUP_SIZE + i) % load->population);
+        members[i] = member_numbered(
+            load, arena, (load->calls_begun % GROUPS * GROUP_SIZE + i) % load->population);
     }
     Rankfeed__V1__UpdateGroupRequest request = RANKFEED__V1__UPDATE_GROUP_REQUEST__INIT;
     request.group_id = some_group(load, arena);
@@ -76,7 +72,9 @@ static const struct error *update_group(struct load *load, struct arena *arena) 
     request.n_add_member_ids = GROUP_SIZE;
     const Rankfeed__V1__UpdateGroupResponse *reply = NULL;
     const struct error *error = call(load, arena, &request, &reply);
-    return error ? error : expect(arena, reply->member_count == GROUP_SIZE, "50 members");
+    return error ? error
+                 : expect(arena, (size_t)reply->member_count == as_many_as(load, GROUP_SIZE),
+                          "50 members");
 }
 
 static const struct error *get_group(struct load *load, struct arena *arena) {
@@ -84,7 +82,8 @@ static const struct error *get_group(struct load *load, struct arena *arena) {
     request.group_id = some_group(load, arena);
     const Rankfeed__V1__GetGroupResponse *reply = NULL;
     const struct error *error = call(load, arena, &request, &reply);
-    return error ? error : expect(arena, reply->n_member_ids == GROUP_SIZE, "50 members");
+    return error ? error
+                 : expect(arena, reply->n_member_ids == as_many_as(load, GROUP_SIZE), "50 members");
 }
 
 static const struct error *delete_group(struct load *load, struct arena *arena) {
@@ -99,7 +98,8 @@ static const struct error *list_group(struct load *load, struct arena *arena) {
     request.group_id = some_group(load, arena);
     const Rankfeed__V1__ListEntriesResponse *reply = NULL;
     const struct error *error = call(load, arena, &request, &reply);
-    return error ? error : expect(arena, reply->n_entries == GROUP_SIZE, "50 entries");
+    return error ? error
+                 : expect(arena, reply->n_entries == as_many_as(load, GROUP_SIZE), "50 entries");
 }
 
 static const struct error *hide_and_unhide(struct load *load, struct arena *arena) {
@@ -107,7 +107,7 @@ static const struct error *hide_and_unhide(struct load *load, struct arena *aren
     Rankfeed__V1__UnhideMemberRequest unhide = RANKFEED__V1__UNHIDE_MEMBER_REQUEST__INIT;
     hide.board_ids = unhide.board_ids = &load->board_id;
     hide.n_board_ids = unhide.n_board_ids = 1;
-    hide.member_id = unhide.member_id = random_id(load, arena, "player:");
+    hide.member_id = unhide.member_id = random_member(load, arena);
     const struct error *error = call(load, arena, &hide, NULL);
     return error ? error : call(load, arena, &unhide, NULL);
 }
@@ -115,13 +115,13 @@ static const struct error *hide_and_unhide(struct load *load, struct arena *aren
 static const struct error *remove_entry(struct load *load, struct arena *arena) {
     Rankfeed__V1__RemoveEntryRequest request = RANKFEED__V1__REMOVE_ENTRY_REQUEST__INIT;
     request.board_id = load->board_id;
-    request.member_id = random_id(load, arena, "player:");
+    request.member_id = random_member(load, arena);
     return call(load, arena, &request, NULL);
 }
 
 static const struct error *erase(struct load *load, struct arena *arena) {
     Rankfeed__V1__EraseMemberRequest request = RANKFEED__V1__ERASE_MEMBER_REQUEST__INIT;
-    request.member_id = random_id(load, arena, "player:");
+    request.member_id = random_member(load, arena);
     return call(load, arena, &request, NULL);
 }
 
@@ -132,7 +132,7 @@ static const struct error *use_recents(struct load *load, struct arena *arena) {
     Rankfeed__V1__ClearRecentRequest clear = RANKFEED__V1__CLEAR_RECENT_REQUEST__INIT;
     add.user_id = list.user_id = remove.user_id = clear.user_id =
         numbered(arena, "user:", load->calls_begun);
-    add.item = remove.item = random_id(load, arena, "search ");
+    add.item = remove.item = random_member(load, arena);
     const Rankfeed__V1__ListRecentResponse *reply = NULL;
     const struct error *error = call(load, arena, &add, NULL);
     error = error ? error : call(load, arena, &list, &reply);
@@ -188,7 +188,7 @@ static const struct error *finalize(struct load *load, struct arena *arena) {
 static const struct error *amend(struct load *load, struct arena *arena) {
     char *members[GROUP_SIZE];
     for (size_t i = 0; i < GROUP_SIZE; i++) {
-        members[i] = random_id(load, arena, "player:");
+        members[i] = random_member(load, arena);
     }
     Rankfeed__V1__AmendFinalRequest request = RANKFEED__V1__AMEND_FINAL_REQUEST__INIT;
     request.board_id = load->board_id;
@@ -197,7 +197,7 @@ static const struct error *amend(struct load *load, struct arena *arena) {
     return call(load, arena, &request, NULL);
 }
 
-const struct workload method_workloads[] = {
+const struct workload ranking_method_workloads[] = {
     {"deep", list_deep},
     {"export", export_some},
     {"count", count},
