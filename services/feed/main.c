@@ -1,11 +1,11 @@
 #include "base/clock.h"
 #include "feed/chores.h"
-#include "feed/inbox/delivery.h"
 #include "feed/methods/methods.h"
 #include "feed/news/bulletin.h"
 #include "feed/news/copies.h"
 #include "feed/news/horizon.h"
 #include "feed/news/watchers.h"
+#include "feed/publishing/delivery.h"
 #include "feed/reading/ranks.h"
 #include "service/service.h"
 
@@ -59,7 +59,7 @@ static const struct error *start(const struct service *service, void *context) {
     feed->copies = copies_new(arena, (size_t)settings->post_cache_mb << 20);
     feed->watchers = watchers_new(arena);
     feed->bulletin = bulletin_follow(arena, feed);
-    feed->horizon = horizon_follow(arena, feed->redis);
+    feed->horizon = horizon_follow(arena, feed->redis, &delivery_job);
     feed->deliveries = job_runner_start(arena, feed->background_redis, &delivery_job, feed);
     feed->chores = job_runner_start(arena, feed->background_redis, &chore_job, feed);
     rpc_server_add(service->server,

@@ -2,9 +2,9 @@
 
 #include "base/check.h"
 #include "base/limits.h"
-#include "feed/inbox/delivery.h"
 #include "feed/news/bulletin.h"
-#include "feed/posts/publish.h"
+#include "feed/publishing/delivery.h"
+#include "feed/publishing/publish.h"
 
 Rankfeed__V1__Post *post_message(struct arena *arena, const struct post *post) {
     Rankfeed__V1__Post *message = message_new(arena, &rankfeed__v1__post__descriptor);

@@ -1,7 +1,6 @@
 #include "feed/news/horizon.h"
 
 #include "base/metrics.h"
-#include "feed/inbox/delivery.h"
 #include "loop/group.h"
 
 enum {
@@ -12,6 +11,7 @@ enum {
 
 struct horizon {
     struct redis *redis;
+    const struct job_kind *deliveries;
     struct group checker;
     int64_t us; /* 0 until it is known. */
     uint64_t era;
@@ -24,7 +24,7 @@ static void keep_checking(void *context) {
     do {
         struct arena *arena = arena_new();
         struct job_backlog backlog;
-        if (!job_backlog(horizon->redis, arena, &delivery_job, &backlog)) {
+        if (!job_backlog(horizon->redis, arena, horizon->deliveries, &backlog)) {
             horizon->us = backlog.done_before_us - CLOCK_SKEW_US;
             horizon->era = redis_era(horizon->redis);
             metric_set(METRIC_PENDING_POSTS, (double)backlog.count);
@@ -39,9 +39,11 @@ static void stop(void *horizon) {
     group_stop(&((struct horizon *)horizon)->checker);
 }
 
-struct horizon *horizon_follow(struct arena *arena, struct redis *redis) {
+struct horizon *horizon_follow(struct arena *arena, struct redis *redis,
+                               const struct job_kind *deliveries) {
     struct horizon *horizon = ARENA_NEW(arena, struct horizon, 1);
     horizon->redis = redis;
+    horizon->deliveries = deliveries;
     group_spawn(&horizon->checker, keep_checking, horizon);
     arena_defer(arena, stop, horizon);
     return horizon;

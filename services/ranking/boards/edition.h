@@ -20,7 +20,7 @@ struct edition_state {
     struct scores *scores;
     struct follower *follower; /* NULL until it is needed. */
 
-    /* See herald.h. */
+    /* See editions/herald.h. */
     int64_t announced_revision;
     int64_t written_ms;
     int64_t renew_ms;
@@ -42,21 +42,6 @@ struct follower *edition_follower(const struct edition *edition);
 static inline struct shelf edition_shelf(const struct edition *edition) {
     return (struct shelf){edition->boards->redis, edition->state->subject};
 }
-
-/* An edition's rows as they are now, whether stored or rolled up. */
-
-const struct error *edition_get(const struct edition *edition, struct arena *arena,
-                                struct live_row *rows, size_t count);
-
-/* Of the rows' members. It overwrites the rest of each row. */
-const struct error *edition_metadata(const struct edition *edition, struct arena *arena,
-                                     struct live_row *rows, struct bytes *metadata, size_t count);
-
-const struct error *edition_scan(const struct edition *edition, struct arena *arena,
-                                 struct slice slice, struct row **rows, size_t *count);
-
-const struct error *edition_changes(const struct edition *edition, struct arena *arena,
-                                    struct bytes cursor, bool trim, struct score_changes *changes);
 
 /* Runs `step` for each of the board's periods that is in `labels`, several at once. */
 struct labels;

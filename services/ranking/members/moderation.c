@@ -1,7 +1,8 @@
 #include "ranking/members/moderation.h"
 
-#include "ranking/boards/herald.h"
 #include "ranking/boards/registry.h"
+#include "ranking/editions/herald.h"
+#include "ranking/editions/rows.h"
 #include "ranking/store/bans.h"
 
 const struct error *moderation_remove(const struct edition *edition, struct arena *arena,

@@ -2,9 +2,9 @@
 
 #include "base/check.h"
 #include "base/limits.h"
-#include "ranking/boards/amend.h"
 #include "ranking/boards/catalog.h"
 #include "ranking/boards/registry.h"
+#include "ranking/upkeep/amend.h"
 #include "rpc/page_token.h"
 #include "snapshot/manifest.h"
 

@@ -4,8 +4,8 @@
 #include "base/record.h"
 #include "ranking/boards/catalog.h"
 #include "ranking/boards/registry.h"
-#include "ranking/boards/tend.h"
 #include "ranking/methods/sources.h"
+#include "ranking/upkeep/tend.h"
 
 typedef Rankfeed__Internal__V1__Source Source;
 

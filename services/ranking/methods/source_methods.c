@@ -2,6 +2,7 @@
 
 #include "ranking/boards/catalog.h"
 #include "ranking/boards/registry.h"
+#include "ranking/editions/rows.h"
 #include "ranking/methods/sources.h"
 #include "snapshot/bucket.h"
 

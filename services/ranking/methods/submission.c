@@ -2,7 +2,8 @@
 
 #include "base/check.h"
 #include "base/limits.h"
-#include "ranking/boards/herald.h"
+#include "ranking/editions/herald.h"
+#include "ranking/editions/rows.h"
 #include "rpc/message.h"
 
 static enum score_operation operation_of(const Rankfeed__V1__SubmitScoreRequest *request,

@@ -1,6 +1,7 @@
 #include "ranking/reading/entry.h"
 
 #include "base/limits.h"
+#include "ranking/editions/rows.h"
 
 #include <stdlib.h>
 

@@ -2,6 +2,7 @@
 
 #include "rank/blanks.h"
 #include "ranking/boards/registry.h"
+#include "ranking/editions/rows.h"
 #include "rpc/message.h"
 #include "snapshot/requests.h"
 

@@ -1,4 +1,4 @@
-#include "feed/inbox/delivery.h"
+#include "feed/publishing/delivery.h"
 
 #include "feed/graph/seats.h"
 #include "feed/inbox/inbox_store.h"

@@ -1,4 +1,4 @@
-#include "ranking/boards/herald.h"
+#include "ranking/editions/herald.h"
 
 #include "ranking/boards/registry.h"
 #include "ranking/rollups/plan.h"

@@ -1,6 +1,6 @@
 /* After each change of its definition, a board's periods are walked from the first, and each that
  * is wanted gets an urgent mark. The walk then waits at the present for the next period. */
-#include "ranking/boards/tend.h"
+#include "ranking/upkeep/tend.h"
 
 #include "ranking/boards/catalog.h"
 #include "ranking/boards/registry.h"

@@ -1,11 +1,11 @@
 /* One script stores a post and its delivery job. A pushed post is then left to the job runner. For
  * a pulled one the job is only to announce it, which the call does itself, so it shows at once. */
-#include "feed/posts/publish.h"
+#include "feed/publishing/publish.h"
 
 #include "base/limits.h"
 #include "base/metrics.h"
-#include "feed/inbox/delivery.h"
 #include "feed/news/bulletin.h"
+#include "feed/publishing/delivery.h"
 
 #include "publish.lua.h"
 

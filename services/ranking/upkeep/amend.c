@@ -1,4 +1,4 @@
-#include "ranking/boards/amend.h"
+#include "ranking/upkeep/amend.h"
 
 #include "base/check.h"
 #include "base/limits.h"
