@@ -58,6 +58,9 @@ def environment(**variables):
     return {k: v for k, v in os.environ.items() if not k.startswith("RANKFEED_")} | variables
 
 
+UNFINISHED = set()
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -128,7 +131,11 @@ class Client:
         return FACTORY.GetPrototype(METHODS[name].input_type)(**fields).SerializeToString()
 
     def start(self, name, timeout=120, **fields):
-        return self.stub(name).future(self.encode(name, **fields), timeout=timeout)
+        """gRPC would cancel a call whose future is dropped, so this keeps it until it is done."""
+        future = self.stub(name).future(self.encode(name, **fields), timeout=timeout)
+        UNFINISHED.add(future)
+        future.add_done_callback(UNFINISHED.discard)
+        return future
 
     def stream(self, name, timeout=120, **fields):
         return self.stub(name, "unary_stream")(self.encode(name, **fields), timeout=timeout)

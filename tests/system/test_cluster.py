@@ -189,7 +189,7 @@ def test_a_delivery_that_was_under_way_at_a_failover_starts_again(lab):
             doomed.kill()
             proxy.close()
             fail_over(cluster, lagging)
-    eventually(lambda: "new primary" in feed.log())
+    eventually(lambda: "new primary" in feed.log() and feed.metrics()["rankfeed_redis_up"])
     eventually(lambda: all(whole_feed(feed, fan) == ["1"] for fan in fans[-30:]))
 
 

@@ -56,12 +56,9 @@ def test_a_builder_that_was_frozen_replaces_nothing_and_leaves_nothing(
         board.load({f"m{n}": n + 1 for n in range(5000)})
     if work == "fold" and held_at == b"}version":
         board.build()
-    calls = []  # A call that is dropped is cancelled.
     with proxy.holding(held_at):
         if work == "full" or held_at == b"}chunk":
-            calls.append(
-                board.scheduler.start("BuildSnapshot", board_id=board.id, full=work == "full")
-            )
+            board.scheduler.start("BuildSnapshot", board_id=board.id, full=work == "full")
         proxy.wait_until_caught()
         board.scheduler = lab.scheduler(store, ranking)
         newer = board.build({"newcomer": 10**6}, full=True)

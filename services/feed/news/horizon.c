@@ -19,17 +19,27 @@ struct horizon {
     struct latch checked;
 };
 
+/* An answer that spans a failover may be partly the old primary's, so it is asked again. */
+static void check(struct horizon *horizon, struct arena *arena) {
+    struct job_backlog backlog;
+    uint64_t era = 0;
+    do {
+        era = redis_era(horizon->redis);
+        if (job_backlog(horizon->redis, arena, horizon->deliveries, &backlog)) {
+            return;
+        }
+    } while (era != redis_era(horizon->redis));
+    horizon->us = backlog.done_before_us - CLOCK_SKEW_US;
+    horizon->era = era;
+    metric_set(METRIC_PENDING_POSTS, (double)backlog.count);
+    metric_set(METRIC_DELIVERY_LAG, (double)backlog.oldest_age_ms / 1000);
+}
+
 static void keep_checking(void *context) {
     struct horizon *horizon = context;
     do {
         struct arena *arena = arena_new();
-        struct job_backlog backlog;
-        if (!job_backlog(horizon->redis, arena, horizon->deliveries, &backlog)) {
-            horizon->us = backlog.done_before_us - CLOCK_SKEW_US;
-            horizon->era = redis_era(horizon->redis);
-            metric_set(METRIC_PENDING_POSTS, (double)backlog.count);
-            metric_set(METRIC_DELIVERY_LAG, (double)backlog.oldest_age_ms / 1000);
-        }
+        check(horizon, arena);
         latch_pulse(&horizon->checked);
         arena_free(arena);
     } while (!latch_wait_for(&horizon->wanted, CHECK_EVERY_MS));
