@@ -115,6 +115,9 @@ def test_their_containers_work_together_and_find_a_new_replica(images, manifests
     deployments = of_kind(manifests, "Deployment")
     services = {name: compose_service(each, secrets, volume) for name, each in deployments.items()}
     services["redis"] = {"image": "rankfeed-redis", "command": ["--protected-mode", "no"]}
+    # A container has no name in DNS until it runs, and until then callers are told to retry.
+    for name in deployments:
+        services[name]["depends_on"] = ["redis" if "ranking" in name else "rankfeed-ranking"]
     (tmp_path / "compose.json").write_text(json.dumps({"services": services}))
 
     def compose(*arguments):

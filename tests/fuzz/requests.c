@@ -4,9 +4,7 @@
 
 #include "base/record.h"
 #include "rpc/page_token.h"
-
-#include <grpc/grpc.h>
-#include <grpc/grpc_security.h>
+#include "rpc/queue.h"
 
 enum { PATIENCE_MS = 200, HEADER_BYTES = 55, MOST_UNANSWERED = 200 };
 
