@@ -7,7 +7,9 @@ install(DIRECTORY docs deploy TYPE DOC PATTERN secrets EXCLUDE
   PATTERN "make-secrets" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
                                      WORLD_READ WORLD_EXECUTE)
 install(DIRECTORY examples TYPE DOC PATTERN node_modules EXCLUDE)
-install(FILES README.md TYPE DOC)
+install(FILES README.md LICENSE TYPE DOC)
+# The examples and the manual look for them here.
+install(DIRECTORY proto/rankfeed/v1 DESTINATION "${CMAKE_INSTALL_DOCDIR}/proto/rankfeed")
 
 add_custom_command(TARGET rankfeed POST_BUILD COMMAND rankfeed manual > "${GENERATED}/rankfeed.1")
 install(FILES "${GENERATED}/rankfeed.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")

@@ -138,7 +138,7 @@ void import_show(struct invocation *invocation, json_t *reply, const char *noun,
                            imported == 1 ? "" : "s");
     if (repeated > 0) {
         g_string_append_printf(
-            out, "Passed over %" PRId64 ", as there already.%s\n", repeated,
+            out, "Passed over %" PRId64 ", which an earlier run dealt with.%s\n", repeated,
             argument(invocation, "BOARD") ? " --again LABEL adds a file's scores again." : "");
     }
     if (json_at(reply, "time_column")) {

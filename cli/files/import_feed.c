@@ -9,8 +9,9 @@ enum { USER, TARGET, FOLLOW_COLUMNS };
 enum { AUTHOR, TIME, BODY, BODY_BASE64, ID, POST_COLUMNS };
 
 /* A limit on one user leaves the others' rows to go on. */
-static enum code code_of(int32_t code) {
-    return code == CODE_RESOURCE_EXHAUSTED ? CODE_FAILED_PRECONDITION : (enum code)code;
+static enum code code_of(int32_t code, const char *reason) {
+    return strcmp(reason, error_reason_name(REASON_LIMIT_REACHED)) == 0 ? CODE_FAILED_PRECONDITION
+                                                                        : (enum code)code;
 }
 
 static const struct error *take_follow(void *context, const struct sheet_row *row) {
@@ -40,7 +41,8 @@ static const struct error *send_follows(void *context, struct batch batch) {
     const struct error *error =
         cli_call(import->invocation->cli, batch.arena, &request.base, &response);
     for (size_t i = 0; !error && i < MIN(response->n_results, batch.count); i++) {
-        upload_note(import->upload, &batch.rows[i], code_of(response->results[i]->code),
+        upload_note(import->upload, &batch.rows[i],
+                    code_of(response->results[i]->code, response->results[i]->reason),
                     response->results[i]->message, false);
     }
     return error;
@@ -129,8 +131,8 @@ static const struct error *send_posts(void *context, struct batch batch) {
         error ? error : cli_call(import->invocation->cli, batch.arena, &request.base, &response);
     for (size_t i = 0; !error && i < MIN(response->n_results, request.n_posts); i++) {
         const Rankfeed__V1__PublishResult *result = response->results[i];
-        upload_note(import->upload, &batch.rows[i], code_of(result->code), result->message,
-                    result->repeated);
+        upload_note(import->upload, &batch.rows[i], code_of(result->code, result->reason),
+                    result->message, result->repeated);
     }
     return error;
 }

@@ -175,6 +175,7 @@ static const struct error *send_scores(void *context, struct batch batch) {
             scores->numbers.ways[scores->numbers.way].digest,
             scores->import.times.ways[MAX(scores->import.times.way, 0)].digest, batch.lane);
         request.sequence_offset = (int64_t)batch.offset;
+        request.sequence_ignores_time = !scores->dated;
     }
     request.n_submissions = batch.count;
     request.submissions = ARENA_NEW(batch.arena, Rankfeed__V1__SubmitScoreRequest *, batch.count);

@@ -11,7 +11,6 @@
 
 enum {
     LANES = 4,
-    MOST_REPORTED = 10,
     MOST_BATCH_BYTES = LIMIT_REQUEST_BYTES / 2,
 
     /* A row is its size, its line, and for each cell its size, its text and a NUL. */
@@ -100,12 +99,15 @@ void upload_note(struct upload *upload, const struct sheet_row *row, enum code c
     } else if (!code_is_refusal(code)) {
         const struct error failure = {code, REASON_OUTCOME_UNKNOWN, message};
         upload->error = upload->error ? upload->error : error_copy(upload->arena, &failure);
-    } else if (++upload->counts.refused <= MOST_REPORTED) {
+    } else {
+        struct arena *scratch = arena_new();
+        upload->counts.refused++;
         progress_clear();
         fprintf(stderr, "%s was refused: %s\n",
-                row->line ? arena_printf(upload->arena, "line %zu", row->line)
-                          : printable_quote(upload->arena, row->cells[0]),
-                printable(upload->arena, bytes_of(message)));
+                row->line ? arena_printf(scratch, "line %zu", row->line)
+                          : printable_quote(scratch, row->cells[0]),
+                printable(scratch, bytes_of(message)));
+        arena_free(scratch);
     }
 }
 

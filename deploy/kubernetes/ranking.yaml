@@ -23,7 +23,7 @@ spec:
           resources:
             # The snapshot cache is 512 MiB of this.
             requests: {cpu: 1, memory: 768Mi}
-            limits: {memory: 1Gi}
+            limits: {memory: 1536Mi}  # Its cache, and its limits on requests and replies.
 ---
 apiVersion: v1
 kind: Service

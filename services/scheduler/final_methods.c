@@ -66,8 +66,7 @@ const struct error *finalize_period(struct rpc_call *call) {
         error = find_period(call, request->board_id, request->at, &source, &situation);
         if (!error && !manifest_is_final(manifest)) {
             struct shelf shelf = {workshop->redis, source.subject};
-            error =
-                situation.orders.closing ? NULL : check_ended(call->arena, &source, request->force);
+            error = check_ended(call->arena, &source, request->force || situation.orders.closing);
             error = error ? error
                           : error_after_writing(call->arena,
                                                 orders_await(shelf, call->arena, workshop->roster,

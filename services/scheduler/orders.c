@@ -88,7 +88,8 @@ static const struct error *check_ticket(struct ticket *ticket, struct arena *are
     *manifest = published.manifest;
     ticket->served = manifest_is_final(manifest) ||
                      (ticket->request != REQUEST_FINAL && orders.served >= ticket->number);
-    if (!ticket->served && orders.asked < ticket->number) {
+    /* A refresh takes the place of a final when a rollup has been extended meanwhile. */
+    if (!ticket->served && (orders.asked < ticket->number || orders.served >= ticket->number)) {
         return error_new(arena, REASON_BUILD_SUPERSEDED, "the request has been dropped");
     }
     return !ticket->served && orders.failed >= ticket->number ? orders.last_error : NULL;

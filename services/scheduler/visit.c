@@ -120,9 +120,9 @@ static const struct error *keep(struct visit *visit) {
     if (situation->published.damaged) {
         error = register_last_seal(edition->workshop->redis, visit->arena, source->subject, &seal);
     }
-    if (!error && seal.version == 0 &&
-        (situation->orders.closing ||
-         is_time(visit, MAX(source->finalize_ms, source->sources_end_ms)))) {
+    int64_t due_ms =
+        MAX(situation->orders.closing ? 0 : source->finalize_ms, source->sources_end_ms);
+    if (!error && seal.version == 0 && is_time(visit, due_ms)) {
         error = final_make(edition, visit->arena, situation);
         seal = situation->published.manifest.seal;
     }

@@ -62,7 +62,9 @@ def test_the_stack_is_confined_and_keeps_its_data_and_prometheus_sees_it(images,
 
         before = what_the_demo_left()
         manual = (ROOT / "docs/operations.md").read_text()
-        recipe = re.search(r"^# Save the volume.*?(?=```)", manual, re.M | re.S)[0]
+        recipe = "".join(
+            re.findall(r"^# (?:Save the volume|Restore\. This).*?(?=```)", manual, re.M | re.S)
+        )
         own = shlex.join([*COMPOSE, "-p", "rankfeed-test", "-f", f"{ROOT}/docker-compose.yml"])
         run(
             "bash",

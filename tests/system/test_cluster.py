@@ -10,8 +10,6 @@ from product import Board, follow_all, listed, post, rows, settle, whole_feed
 from proxy import Proxy
 from traffic import Traffic
 
-QUICK_FAILOVER = ("--cluster-node-timeout", "1500")
-
 
 def start_all(lab, store, *flags):
     ranking = lab.server("ranking", store, *flags)
@@ -59,12 +57,14 @@ def test_a_slot_that_stays_half_moved_fails_only_its_own_writes_and_says_so(lab)
 
 
 def test_a_replica_takes_over_from_a_primary_that_dies(lab):
-    cluster = Cluster(lab, *QUICK_FAILOVER, replicas=True)
+    cluster = Cluster(lab, replicas=True)
     servers = start_all(lab, cluster)
     traffic = Traffic(*servers)
     with traffic.running():
         cluster.replicas[1].run("CLUSTER", "FAILOVER")
         eventually(lambda: all("new primary" in server.log() for server in servers))
+    for node in cluster.nodes:
+        node.run("CONFIG", "SET", "cluster-node-timeout", 1500)
     offset = cluster.primaries[0].client.info()["master_repl_offset"]
     eventually(lambda: cluster.replicas[0].client.info()["slave_repl_offset"] >= offset)
     cluster.primaries[0].kill()

@@ -3,8 +3,8 @@ import os
 import pty
 
 import pytest
-from harness import eventually
-from product import DAILY, follow_all, ms_at, ms_of, on, unique, whole_feed
+from harness import Code, eventually, refused
+from product import DAILY, at, follow_all, ms_at, ms_of, on, unique, whole_feed
 from terminal import MISUSED, REFUSED
 
 CLEAN = "member,score\n007,1234.5\nb b,-2\n"
@@ -153,9 +153,10 @@ def test_the_last_row_for_a_member_wins_on_a_set_board(run, board):
 
 def test_a_row_that_the_server_refuses_is_reported(run, live):
     board = live()
-    text = f"member,score\na,{2**63 - 1}\na,1\nb,1\n"
+    text = f"member,score\na,{2**63 - 1}\nb,1\n" + "a,1\n" * 30
     output = run("import", "scores", board.id, "-", stdin=text, status=REFUSED)
-    assert "line 3 was refused" in output and "1 of 3 rows" in output and len(scores(board)) == 2
+    assert all(f"line {n} was refused" in output for n in range(4, 34))
+    assert "30 of 32 rows" in output and len(scores(board)) == 2
 
 
 @pytest.mark.parametrize("dated", [False, True])
@@ -251,3 +252,27 @@ def test_follows_and_posts(run, feed, users):
     eventually(lambda: whole_feed(feed, reader) == ["글", "one,\ntwo"])
     too_long = f"author,time,body\n{unique('a')},2020,{'x' * 20000}\n"
     assert "over 16384 bytes" in run("import", "posts", "-", stdin=too_long, status=REFUSED)
+
+
+def test_a_file_is_the_same_with_any_at(run, live):
+    board = live(**DAILY)
+    for flags in ([], ["--at=now"], ["--at=yesterday"]):
+        run("import", "scores", board.id, "-", *flags, stdin="member,score\na,1")
+    assert [entry.score for p in board.periods() for entry in board.exported(at=p.start_time)] == [
+        1
+    ]
+    items = [dict(board_id=board.id, member_id="a", event_time=at(ms)) for ms in (0, 1)]
+    with refused(Code.INVALID_ARGUMENT, "one event_time"):
+        board.ranking.BatchSubmitScores(
+            submissions=items, sequence_id="s", sequence_ignores_time=True
+        )
+
+
+def test_a_full_redis_stops_an_import_of_follows_and_blames_no_row(own_run, store, saved):
+    path = saved("user,target\na,b\n")
+    store.client.config_set("maxmemory", 1)
+    try:
+        output = own_run("import", "follows", path, status=1)
+    finally:
+        store.client.config_set("maxmemory", 0)
+    assert "out of memory" in output and "Run it again" in output

@@ -132,7 +132,10 @@ def test_a_cluster_is_backed_up_and_restored_node_by_node(lab):
 
 def test_the_installed_programs_and_protos_work_outside_the_checkout(tmp_path):
     subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path], check=True)
-    protos = [path.relative_to(tmp_path / "include") for path in tmp_path.rglob("*.proto")]
+    protos = [
+        path.relative_to(tmp_path / "include") for path in (tmp_path / "include").rglob("*.proto")
+    ]
+    assert (tmp_path / "share/doc/rankfeed/examples/c/../../proto/rankfeed/v1/board.proto").exists()
     subprocess.run(["protoc", "-o/dev/null", *protos], cwd=tmp_path / "include", check=True)
     assert len(protos) == len(list((ROOT / "proto/rankfeed/v1").iterdir()))
     command = [tmp_path / "bin/rankfeed", "up", "--data", tmp_path / "data"]

@@ -67,6 +67,8 @@ def test_a_request_of_a_gibibyte_is_not_taken_in(lab, store):
     ranking = lab.server("ranking", store, **FORGETFUL).capped()
     with refused(Code.RESOURCE_EXHAUSTED):
         Client(ranking.address).stub("GetRanks")(bytes(1024 * MIB))
+    # Until it has let go of that memory, gRPC may turn connections away.
+    eventually(lambda: not ranking.start("Check").exception())
     assert peak_memory(ranking) < 700 * MIB and ranking.is_serving()
 
 

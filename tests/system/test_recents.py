@@ -89,3 +89,7 @@ def test_a_user_has_a_limited_number_of_lists(recents):
     with refused(Code.RESOURCE_EXHAUSTED, "lists"):
         recents.add("a")
     assert recents.add("b", list_id="7") == ["b", "a"]
+    recents.call("Clear", list_id="7")
+    assert recents.add("a") == ["a"]
+    with refused(Code.RESOURCE_EXHAUSTED, "lists"):
+        recents.add("a", list_id="7")

@@ -236,3 +236,50 @@ def test_a_small_busy_live_source_does_not_force_full_builds(lab, store):
     rollup.build()
     assert {e.score for e in rollup.everything()} == {50}
     assert scheduler.log().count("built a base") == 1
+
+
+def test_a_rollup_that_is_extended_while_it_closes_leaves_running_days_open(lab, store, proxy):
+    ranking = lab.server("ranking", store)
+    scheduler = lab.scheduler(proxy, ranking, "--redis-timeout", "1m")
+    today = int(time.time()) // 86400 * 86_400_000
+    days = Board(ranking, scheduler, "ADD", **DAILY)
+    days.submit("held-here", 1, event_time=at(today - 1))
+    days.finalize(at=at(today - 1))
+    bounds = {"start_time": at(today - 86_400_000), "end_time": at(today)}
+    event = Board(ranking, scheduler, rollup=rollup_of(days), **bounds)
+    with proxy.holding(b"held-here"):
+        call = scheduler.start("FinalizePeriod", board_id=event.id, timeout=20)
+        proxy.wait_until_caught()
+        event.update(end_time=at(today + 3 * 86_400_000))
+    assert call.code() == Code.FAILED_PRECONDITION and "draws on" in call.details()
+    assert days.submit("a", 1).changed and len(days.finals()) == 1
+    assert event.build().total == 2
+
+
+def test_a_new_rollup_leaves_out_a_final_that_went_before_the_retention_grew(new_board):
+    end = int(time.time() * 1000)
+    source = new_board(end_time=at(end), retention={"seconds": 2})
+    source.submit("a", 1, event_time=at(0))
+    source.finalize()
+    source.update(retention=None)
+    late = {"board_id": source.id, "member_id": "a", "event_time": at(0)}
+    eventually(lambda: "deleted" in source.ranking.start("SubmitScore", **late).details())
+    with refused(Code.INVALID_ARGUMENT, "past its retention"):
+        new_board(rollup=rollup_of(source))
+
+
+def test_a_new_rollup_of_the_past_needs_its_sources_too(lab, store):
+    ranking = lab.server("ranking", store)
+    past = WEEKLY | {"end_time": on("2022-08-22T00:00Z")}
+    days = Board(ranking, None, "ADD", **DAILY)
+    days.submit("a", 1, event_time=DAYS[15])
+    week = Board(ranking, None, rollup=rollup_of(days), **past)
+    with refused(Code.FAILED_PRECONDITION, "shrink"):
+        days.delete()
+    brief = Board(ranking, None, "ADD", retention={"seconds": 86400 * 3650}, **DAILY)
+    with refused(Code.INVALID_ARGUMENT, "shrink"):
+        Board(ranking, None, rollup=rollup_of(brief), **past)
+
+    week.scheduler = lab.scheduler(store, ranking)
+    week.finalize(at=DAYS[15])
+    eventually(lambda: not ranking.start("DeleteBoard", board_id=days.id).exception())

@@ -263,9 +263,6 @@ def moderate(rng, models):
     assert [(r[0] > 0, *r[1:]) for r in own] == [(r[0] > 0, *r[1:]) for r in model.own(member)]
     for each in models:
         each.build()
-    # A removal is followed by a full build, which must not come in the midst of later writes.
-    for each in models:
-        each.board.build(at=each.at, full=True)
 
 
 def new_models(stack, mode, ties, signs, aggregate):
@@ -288,11 +285,13 @@ def new_models(stack, mode, ties, signs, aggregate):
     return [*days, whole, week]
 
 
-@pytest.mark.parametrize("signs", [(-1, -1), (1, -1), (-1, 1)], ids=str)
+@pytest.mark.parametrize("signs", [(-1, -1), (1, 1), (1, -1), (-1, 1)], ids=str)
 @pytest.mark.parametrize("ties", ["ORDINAL", "COMPETITION", "DENSE"])
 def test_every_reply_ranks_one_list(stack, mode, ties, signs):
     rng = random.Random(f"{mode}{ties}{signs}")
-    models = new_models(stack, mode, ties, signs, "BEST" if signs[0] > 0 else "SUM")
+    models = new_models(
+        stack, mode, ties, signs, "BEST" if (signs[1] > 0) == (ties == "ORDINAL") else "SUM"
+    )
     group = {"id": unique("group"), "members": rng.sample(MEMBERS, 7)}
     stack.ranking.UpdateGroup(group_id=group["id"], add_member_ids=group["members"])
     for step, replica in zip(range(24), itertools.cycle(stack.rankings)):

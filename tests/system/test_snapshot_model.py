@@ -12,12 +12,13 @@ MEMBERS = [f"player:{n}" for n in range(2500)] + ["민수", "{x}", "z" * 128]
 
 
 class Trial:
-    def __init__(self, lab, store, seed):
+    def __init__(self, lab, store, seed, ties):
         self.lab, self.store, self.rng = lab, store, random.Random(seed)
         self.rankings = [lab.server("ranking", store, "--snapshot-cache-mb", mb) for mb in (1, 64)]
         self.schedulers = []
         self.start_scheduler()
-        self.board = Board(self.rankings[0], self.schedulers[0], refresh_interval=OFTEN)
+        self.board = Board(self.rankings[0], self.schedulers[0], refresh_interval=OFTEN, ties=ties)
+        self.dense = ties == "TIES_DENSE"
         self.live, self.clock = {}, 0
 
     def start_scheduler(self):
@@ -51,6 +52,8 @@ class Trial:
     def trickle(self):
         for _ in range(self.rng.randrange(1, 8)):
             self.write(self.rng.choice([1, 20, 900]))
+            member = self.rng.choice(MEMBERS[:60])
+            assert self.board.remove(member) == bool(self.live.pop(member, None))
             time.sleep(0.1)
 
     def overflow(self):
@@ -82,7 +85,11 @@ class Trial:
         order = sorted(
             self.live.items(), key=lambda m: (-m[1][0], -m[1][1], m[1][2], m[0].encode())
         )
-        return [(rank, member, *row) for rank, (member, row) in enumerate(order, 1)]
+        classes = {key: n for n, key in enumerate(dict.fromkeys(row[:2] for _, row in order), 1)}
+        return [
+            (classes[row[:2]] if self.dense else n, member, *row)
+            for n, (member, row) in enumerate(order, 1)
+        ]
 
     def served(self):
         self.board.ranking = self.rng.choice(self.rankings)
@@ -98,14 +105,14 @@ class Trial:
             time.sleep(0.11)  # The other replica's lease.
         expected = self.expected()
         assert self.served() == expected
-        sample = sorted(self.rng.sample(expected, min(20, len(expected))))
+        sample = sorted(self.rng.sample(expected, min(20, len(expected))), key=expected.index)
         found = self.board.ranks(*[row[1] for row in sample]).entries
         assert [(e.rank, e.member_id) for e in found] == [row[:2] for row in sample]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_deltas_always_read_the_same_as_a_full_build(lab, store, seed):
-    trial = Trial(lab, store, seed)
+@pytest.mark.parametrize("seed, ties", [(1, "TIES_ORDINAL"), (2, "TIES_DENSE")])
+def test_deltas_always_read_the_same_as_a_full_build(lab, store, seed, ties):
+    trial = Trial(lab, store, seed, ties)
     steps = [trial.trickle] * 12 + [trial.kill] * 4 + [trial.freeze] * 2 + [trial.overflow] * 2
     seen = Counter()
     for step in [trial.trickle, *trial.rng.sample(steps, len(steps))]:

@@ -69,6 +69,7 @@ static Rankfeed__V1__PublishResult *result_of(struct arena *arena, const struct 
     if (draft->error) {
         result->code = (int32_t)draft->error->code;
         result->message = message_string(draft->error->message);
+        result->reason = message_string(error_reason_name(draft->error->reason));
     } else {
         result->post = post_message(
             arena, &(struct post){draft->post.ref, .author_id = draft->post.author_id});

@@ -82,6 +82,8 @@ const struct error *batch_follow(struct rpc_call *call) {
         if (edges[i].error) {
             response->results[i]->code = (int32_t)edges[i].error->code;
             response->results[i]->message = message_string(edges[i].error->message);
+            response->results[i]->reason =
+                message_string(error_reason_name(edges[i].error->reason));
         }
     }
     return NULL;

@@ -109,6 +109,18 @@ const struct error *registry_list_unfinal(struct redis *redis, struct arena *are
     return error ? error : registry_drop_finals(redis, arena, incarnation, labels);
 }
 
+const struct error *registry_last_purged(struct redis *redis, struct arena *arena,
+                                         uint64_t incarnation, struct labels *labels) {
+    const struct reply *purged = NULL;
+    const struct error *error =
+        redis_wait(redis_read(redis, arena, "HGET", registry_notes_key(arena, incarnation),
+                              BYTES_LIST(BYTES("purged"))),
+                   &purged);
+    *labels = (struct labels){ARENA_NEW(arena, int64_t, 1), purged->type == REPLY_STRING};
+    labels->at[0] = reply_number(purged);
+    return error;
+}
+
 const struct error *registry_forget(struct redis *redis, struct arena *arena,
                                     struct subject subject) {
     return redis_wait(redis_eval(redis, arena, &unenroll_lua,

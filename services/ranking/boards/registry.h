@@ -43,6 +43,10 @@ const struct error *registry_drop_finals(struct redis *redis, struct arena *aren
 const struct error *registry_list_unfinal(struct redis *redis, struct arena *arena,
                                           uint64_t incarnation, struct labels *labels);
 
+/* One label, or none. */
+const struct error *registry_last_purged(struct redis *redis, struct arena *arena,
+                                         uint64_t incarnation, struct labels *labels);
+
 const struct error *registry_forget(struct redis *redis, struct arena *arena,
                                     struct subject subject);
 

@@ -12,17 +12,22 @@ local now_ms = math.ceil(recent.now / 1000)
 local expiry = ttl > 0 and now_ms + ttl or 0
 
 local lists, others, last_expiry = redis.call('HGETALL', KEYS[1]), 0, expiry
+local spare
 for i = 1, #lists, 2 do
   local _, _, other = struct.unpack(recent.SETTINGS, lists[i + 1])
   if other > 0 and other < now_ms then
     redis.call('HDEL', KEYS[1], lists[i])
   elseif lists[i] ~= ARGV[1] then
     others = others + 1
+    spare = recent.is_cleared(lists[i + 1]) and lists[i] or spare
     last_expiry = other > 0 and last_expiry > 0 and math.max(other, last_expiry) or 0
   end
 end
 if others >= tonumber(ARGV[5]) then
-  return 0
+  if not spare then
+    return 0
+  end
+  redis.call('HDEL', KEYS[1], spare)
 end
 
 local function expire(key, at)

@@ -12,6 +12,10 @@ function recent.settings()
   return keep, ttl
 end
 
+function recent.is_cleared(settings)
+  return #settings > struct.size(recent.SETTINGS)
+end
+
 function recent.oldest(ttl)
   return ttl > 0 and recent.now - ttl * 1000 or 0
 end

@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "add_recent.lua.h"
+#include "clear_recent.lua.h"
 #include "read_recent.lua.h"
 
 enum { SHARDS = 4096 };
@@ -61,7 +62,9 @@ const struct error *recents_remove(struct recent_list list, struct arena *arena,
 }
 
 const struct error *recents_clear(struct recent_list list, struct arena *arena) {
-    return redis_wait(redis_write(list.redis, arena, "UNLINK", list_key(arena, list), BYTES_NONE),
+    return redis_wait(redis_eval(list.redis, arena, &clear_recent_lua,
+                                 BYTES_LIST(user_key(arena, list.user_id), list_key(arena, list)),
+                                 BYTES_LIST(list.list_id)),
                       NULL);
 }
 

@@ -1,7 +1,8 @@
 /* Users' recent items. Nothing cleans up after them: a list is capped when it is written, and its
  * keys expire with its last item.
  *
- *     {recent.N}USER              hash: list id -> keep:2  ttl:8  expiry:8, in ms (0: none)
+ *     {recent.N}USER              hash: list id -> keep:2  ttl:8  expiry:8, in ms (0: none),
+ *                                 and a byte more once cleared, when a new list may take its place
  *     {recent.N}USER \x1f LIST    sorted set: item -> its last use, in µs, rising within the list
  */
 #pragma once

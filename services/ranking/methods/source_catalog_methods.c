@@ -37,16 +37,7 @@ static const struct error *describe(const struct edition *edition, struct arena 
     struct plan plan;
     const struct error *error = source_plan(edition, arena, &plan);
     source->recipe = plan_recipe(&plan, arena);
-    for (size_t i = 0; !error && i < plan.count; i++) {
-        struct labels open;
-        error = source_unfinal_periods(&plan.shares[i], arena, clock_wall_ms(), &open);
-        if (open.count > 0) {
-            int64_t end_ms =
-                board_period_labelled(plan.shares[i].source, open.at[open.count - 1]).end_ms;
-            source->sources_end_ms = MAX(source->sources_end_ms, end_ms);
-        }
-    }
-    return error;
+    return error ? error : source_open_until(&plan, arena, &source->sources_end_ms);
 }
 
 const struct error *find_source(struct rpc_call *call) {

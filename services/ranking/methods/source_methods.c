@@ -77,11 +77,18 @@ const struct error *read_changes(struct rpc_call *call) {
     return NULL;
 }
 
-/* Even an empty period must be closed, or a late write to it would miss the rollup's final. */
+/* Even an empty period must be closed, or a late write to it would miss the rollup's final.
+ * But not one that is still running, as the rollup may have been extended since it was described.
+ */
 static const struct error *list_sources_of(const struct edition *edition, struct arena *arena,
                                            GArray *subjects) {
     struct plan plan;
+    int64_t open_until_ms = 0;
     const struct error *error = source_plan(edition, arena, &plan);
+    error = error ? error : source_open_until(&plan, arena, &open_until_ms);
+    if (!error && open_until_ms > 0) {
+        return superseded(arena);
+    }
     for (const struct share *share = plan.shares; !error && share < plan.shares + plan.count;
          share++) {
         struct labels labels;

@@ -48,3 +48,17 @@ const struct error *source_unfinal_periods(const struct share *share, struct are
     }
     return registry_drop_finals(source->store.redis, arena, source->store.incarnation, labels);
 }
+
+const struct error *source_open_until(const struct plan *plan, struct arena *arena, int64_t *ms) {
+    const struct error *error = NULL;
+    *ms = 0;
+    for (size_t i = 0; !error && i < plan->count; i++) {
+        struct labels open;
+        error = source_unfinal_periods(&plan->shares[i], arena, clock_wall_ms(), &open);
+        if (open.count > 0) {
+            int64_t label = open.at[open.count - 1];
+            *ms = MAX(*ms, board_period_labelled(plan->shares[i].source, label).end_ms);
+        }
+    }
+    return error;
+}

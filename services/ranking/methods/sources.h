@@ -19,3 +19,6 @@ const struct error *source_plan(const struct edition *edition, struct arena *are
 struct labels;
 const struct error *source_unfinal_periods(const struct share *share, struct arena *arena,
                                            int64_t from_ms, struct labels *labels);
+
+/* The last end among the plan's periods that have neither ended nor been finalized, or 0. */
+const struct error *source_open_until(const struct plan *plan, struct arena *arena, int64_t *ms);

@@ -76,6 +76,17 @@ struct item {
     struct share *share;
 };
 
+static bool share_one_time(const Rankfeed__V1__BatchSubmitScoresRequest *request) {
+    for (size_t i = 1; i < request->n_submissions; i++) {
+        const Google__Protobuf__Timestamp *a = request->submissions[0]->event_time;
+        const Google__Protobuf__Timestamp *b = request->submissions[i]->event_time;
+        if (a && b ? a->seconds != b->seconds || a->nanos != b->nanos : a != b) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static const struct error *check_batch(struct arena *arena,
                                        const Rankfeed__V1__BatchSubmitScoresRequest *request) {
     static const int64_t furthest_offset = 1000000000000;
@@ -85,6 +96,10 @@ static const struct error *check_batch(struct arena *arena,
     if (!error && (request->sequence_offset < 0 || request->sequence_offset > furthest_offset)) {
         return error_new(arena, REASON_INVALID_ARGUMENT, "sequence_offset must be from 0 to 10^12");
     }
+    if (!error && request->sequence_ignores_time && !share_one_time(request)) {
+        return error_new(arena, REASON_INVALID_ARGUMENT,
+                         "sequence_ignores_time needs one event_time for all submissions");
+    }
     return error;
 }
 
@@ -92,7 +107,7 @@ static const struct error *check_batch(struct arena *arena,
  * since another attempt may find another period. */
 static void place_in_sequence(const Rankfeed__V1__BatchSubmitScoresRequest *request, size_t index,
                               struct submission *submission) {
-    bool dated = request->submissions[index]->event_time != NULL;
+    bool dated = request->submissions[index]->event_time && !request->sequence_ignores_time;
     uint64_t seed = dated ? (uint64_t)submission->edition.period.label : UINT64_MAX;
     submission->write.sequence = bytes_hash(bytes_of(request->sequence_id), seed) | 1;
     submission->write.position = request->sequence_offset + (int64_t)index + 1;
@@ -188,6 +203,7 @@ static Rankfeed__V1__SubmitScoreResult *result_of(struct arena *arena, const str
     if (item->error) {
         result->code = (int32_t)item->error->code;
         result->message = message_string(item->error->message);
+        result->reason = message_string(error_reason_name(item->error->reason));
     } else if (item->share) {
         result->entry = entry_after(item);
     } else {

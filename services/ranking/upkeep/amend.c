@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "ranking/boards/catalog.h"
 #include "ranking/boards/definition.h"
-#include "ranking/rollups/rules.h"
+#include "ranking/upkeep/rules.h"
 #include "rpc/message.h"
 
 /* One attempt. Every definition that it reads is part of its commit. */

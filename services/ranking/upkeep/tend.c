@@ -104,25 +104,53 @@ static const struct error *walk(struct boards *boards, struct arena *arena, stru
     return error;
 }
 
+/* How far the last walk came. Its revision is 0 if there has been none. */
+struct progress {
+    uint64_t revision;
+    int64_t ms;
+};
+
+static const struct error *read_progress(struct arena *arena, const struct board *board,
+                                         struct progress *progress) {
+    struct bytes key = registry_notes_key(arena, board->store.incarnation);
+    const struct reply *note = NULL;
+    const struct error *error = redis_wait(
+        redis_read(board->store.redis, arena, "HGET", key, BYTES_LIST(BYTES("tended"))), &note);
+    *progress = (struct progress){0};
+    if (note->text.size == 2 * (size_t)NUMBER_SIZE) {
+        progress->revision = bytes_get_number(note->text.data, NUMBER_SIZE);
+        progress->ms = (int64_t)bytes_get_number(note->text.data + NUMBER_SIZE, NUMBER_SIZE);
+    }
+    return error;
+}
+
+const struct error *tend_has_finished(struct boards *boards, struct arena *arena,
+                                      struct board *board, bool *finished) {
+    struct progress progress;
+    int64_t wanted_ms = 0;
+    const struct error *error = read_progress(arena, board, &progress);
+    if (!error && progress.revision > 0) {
+        error = find_wanted(boards, arena, board, progress.ms, &wanted_ms);
+    }
+    *finished = wanted_ms == NEVER_MS;
+    return error;
+}
+
 static const struct error *tend_living(struct boards *boards, struct arena *arena,
                                        struct board *board, int64_t *next_ms) {
-    struct bytes key = registry_notes_key(arena, board->store.incarnation);
-    struct bytes revision = bytes_of_number(arena, (uint64_t)board->record->revision, NUMBER_SIZE);
-    const struct reply *tended = NULL;
-    const struct error *error = redis_wait(
-        redis_read(boards->redis, arena, "HGET", key, BYTES_LIST(BYTES("tended"))), &tended);
-    bool goes_on = tended->text.size == 2 * revision.size &&
-                   memcmp(tended->text.data, revision.data, revision.size) == 0;
-    int64_t began_ms = goes_on
-                           ? (int64_t)bytes_get_number(tended->text.data + NUMBER_SIZE, NUMBER_SIZE)
-                           : FIRST_TIMESTAMP_MS;
+    uint64_t revision = (uint64_t)board->record->revision;
+    struct progress progress;
+    const struct error *error = read_progress(arena, board, &progress);
+    int64_t began_ms = progress.revision == revision ? progress.ms : FIRST_TIMESTAMP_MS;
     int64_t from_ms = began_ms;
     error = error || from_ms == NEVER_MS ? error : walk(boards, arena, board, &from_ms, next_ms);
     if (error || from_ms == began_ms) {
         return error;
     }
-    struct bytes note = bytes_join(
-        arena, BYTES_LIST(revision, bytes_of_number(arena, (uint64_t)from_ms, NUMBER_SIZE)));
+    struct bytes key = registry_notes_key(arena, board->store.incarnation);
+    struct bytes note =
+        bytes_join(arena, BYTES_LIST(bytes_of_number(arena, revision, NUMBER_SIZE),
+                                     bytes_of_number(arena, (uint64_t)from_ms, NUMBER_SIZE)));
     return redis_wait(
         redis_write(boards->redis, arena, "HSET", key, BYTES_LIST(BYTES("tended"), note)), NULL);
 }

@@ -1,8 +1,9 @@
-#include "ranking/rollups/rules.h"
+#include "ranking/upkeep/rules.h"
 
 #include "base/limits.h"
 #include "ranking/boards/registry.h"
 #include "ranking/rollups/plan.h"
+#include "ranking/upkeep/tend.h"
 #include "rpc/message.h"
 
 /* A rollup, and one of its sources. Each fault is the end of a sentence, or NULL. */
@@ -100,15 +101,18 @@ static bool expires_too_soon(struct pair pair) {
 }
 
 /* Whether every period that the rollup will ever have is final. */
-static const struct error *is_done(struct boards *boards, struct arena *arena,
-                                   const struct board *rollup, bool *done) {
+static const struct error *is_done(struct boards *boards, struct arena *arena, struct board *rollup,
+                                   bool *done) {
     struct labels unfinal = {&(int64_t){0}, 1};
-    const struct error *error =
-        board_is_periodic(rollup)
-            ? registry_list_unfinal(boards->redis, arena, rollup->store.incarnation, &unfinal)
-            : registry_drop_finals(boards->redis, arena, rollup->store.incarnation, &unfinal);
     int64_t now_ms = clock_wall_ms();
-    bool over = !board_is_periodic(rollup) || now_ms >= rollup->cadence.end_time_ms;
+    bool over = !board_is_periodic(rollup);
+    const struct error *error = !over && now_ms >= rollup->cadence.end_time_ms
+                                    ? tend_has_finished(boards, arena, rollup, &over)
+                                    : NULL;
+    error = error ? error
+            : board_is_periodic(rollup)
+                ? registry_list_unfinal(boards->redis, arena, rollup->store.incarnation, &unfinal)
+                : registry_drop_finals(boards->redis, arena, rollup->store.incarnation, &unfinal);
     *done = (over && unfinal.count == 0) ||
             now_ms >= time_plus(rollup->cadence.end_time_ms, rollup->retention_ms);
     return error;
@@ -165,11 +169,28 @@ const struct error *rules_check_source(struct boards *boards, struct arena *aren
     return error;
 }
 
+/* A final goes at its own time, even if the retention has been lengthened since. */
+static const struct error *find_kept_from(struct arena *arena, const struct board *source,
+                                          int64_t *kept_ms) {
+    struct labels purged;
+    const struct error *error =
+        registry_last_purged(source->store.redis, arena, source->store.incarnation, &purged);
+    *kept_ms = board_kept_from_ms(source);
+    if (purged.count > 0) {
+        *kept_ms = MAX(*kept_ms, period_labelled(&source->calendar, purged.at[0]).end_ms);
+    }
+    return error;
+}
+
 const struct error *rules_first_whole(struct arena *arena, struct board *rollup,
                                       struct board *const *sources, int64_t *start_ms) {
     const Rankfeed__V1__Rollup *definition = rollup->definition->rollup;
     for (size_t i = 0; i < definition->n_sources; i++) {
-        int64_t kept_ms = board_kept_from_ms(sources[i]);
+        int64_t kept_ms = 0;
+        const struct error *error = find_kept_from(arena, sources[i], &kept_ms);
+        if (error) {
+            return error;
+        }
         if (kept_ms <= sources[i]->cadence.start_time_ms) {
             continue;
         }
