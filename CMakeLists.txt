@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(rankfeed VERSION 0.1.0 LANGUAGES C)
 
 set(RANKFEED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -6,10 +6,19 @@ option(RANKFEED_FUZZ "Build the fuzzers, which needs Clang" OFF)
 option(RANKFEED_TESTS "Build the unit tests" OFF)
 option(RANKFEED_BENCH "Build the benchmark's programs" OFF)
 
+set(OLDEST_GNU 16)
+set(OLDEST_Clang 22)
+if(NOT CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL "${OLDEST_${CMAKE_C_COMPILER_ID}}")
+  message(FATAL_ERROR "Rankfeed needs GCC ${OLDEST_GNU} or Clang ${OLDEST_Clang}, and "
+    "${CMAKE_C_COMPILER} is version ${CMAKE_C_COMPILER_VERSION}. "
+    "Delete ${CMAKE_BINARY_DIR}, and name another compiler in CC.")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
-set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 add_compile_definitions(_GNU_SOURCE "RANKFEED_VERSION=\"${PROJECT_VERSION}\"")
@@ -30,7 +39,7 @@ else()
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
   add_compile_options(-fstack-protector-strong -fstack-clash-protection
     "$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
-  add_link_options(-pie -Wl,-z,relro,-z,now,-z,noexecstack)
+  add_link_options(-pie -Wl,--as-needed,-z,relro,-z,now,-z,noexecstack)
   # gRPC allocates a great deal for each call, and across threads.
   find_library(MIMALLOC mimalloc REQUIRED)
   add_compile_definitions(RANKFEED_MIMALLOC)
@@ -66,11 +75,9 @@ target_link_libraries(messages PUBLIC PkgConfig::LIBRARIES "${NANOPB}")
 
 # From here on the code is our own.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2
-  -Wstrict-prototypes -Wmissing-prototypes)
-if(RANKFEED_TESTS)
-  # Only here, so that a newer compiler's new warning does not stop a user's build.
-  add_compile_options(-Werror)
-endif()
+  -Wmissing-prototypes)
+# Only with the tests, so that a newer compiler's new warning does not stop a user's build.
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${RANKFEED_TESTS})
 
 # A static library of the directories' C and Lua files, less any main.c.
 function(add_directory_library name)
@@ -80,22 +87,23 @@ function(add_directory_library name)
   file(GLOB scripts CONFIGURE_DEPENDS ${lua_patterns})
   list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   add_library(${name} STATIC ${sources})
-  embed(${name} ${scripts})
+  add_redis_scripts(${name} ${scripts})
 endfunction()
 
 # The program, and a library of all but its main.c for the unit tests.
 function(add_program program directory)
-  get_filename_component(name "${directory}" NAME)
-  get_filename_component(parent "${PROJECT_SOURCE_DIR}/${directory}" DIRECTORY)
+  cmake_path(GET directory FILENAME name)
+  cmake_path(GET directory PARENT_PATH parent)
   add_directory_library(${name} "${directory}" "${directory}/*")
-  target_include_directories(${name} PUBLIC "${parent}")
+  target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}/${parent}")
   target_link_libraries(${name} PUBLIC shared ${ARGN})
   add_executable(${program} "${directory}/main.c")
   target_link_libraries(${program} PRIVATE ${name})
 endfunction()
 
 add_directory_library(shared "shared/*")
-embed(shared "${GENERATED}/descriptors.bin")
+target_sources(shared PRIVATE "${GENERATED}/descriptors.bin")
+target_compile_options(shared PRIVATE "--embed-dir=${GENERATED}")
 target_include_directories(shared PUBLIC shared)
 target_link_libraries(shared PUBLIC messages m)
 
@@ -113,9 +121,6 @@ find_package(ZLIB REQUIRED)
 find_library(LIBCSV csv REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
 add_program(rankfeed cli ZLIB::ZLIB "${LIBCSV}" PkgConfig::JANSSON)
-file(GLOB CLI_ASSETS cli/console/*.html cli/console/*.css cli/console/*.js
-  cli/help/*.bash cli/help/*.zsh cli/help/*.fish)
-embed(cli ${CLI_ASSETS})
 
 include(cmake/package.cmake)
 

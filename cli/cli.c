@@ -21,18 +21,19 @@ const struct flag *cli_flags(struct cli *cli) {
         {"feed", "ADDRESS", FEED_ADDRESS, "The feed service", .text = &cli->addresses[PEER_FEED]},
         {"timeout", "DURATION", "5m", "How long one call may take", .duration_ms = &cli->timeout_ms,
          .min = 1, .max = DAY_MS},
-        {"token", "TOKEN", NULL, "A bearer token. Other users cannot see RANKFEED_TOKEN",
+        {"token", "TOKEN", nullptr, "A bearer token. Other users cannot see RANKFEED_TOKEN",
          .text = &cli->credentials.token},
-        {"tls", NULL, NULL, "Use TLS, as any of the next four options does",
+        {"tls", nullptr, nullptr, "Use TLS, as any of the next four options does",
          .on = &cli->credentials.tls},
-        {"tls-ca", "FILE", NULL, "Who signs the servers' certificates (default: the system's list)",
+        {"tls-ca", "FILE", nullptr,
+         "Who signs the servers' certificates (default: the system's list)",
          .text = &cli->secret_paths[FILE_CA]},
-        {"tls-name", "NAME", NULL, "What they must name (default: the host)",
+        {"tls-name", "NAME", nullptr, "What they must name (default: the host)",
          .text = &cli->credentials.tls_name},
-        {"tls-cert", "FILE", NULL, "A certificate to show them",
+        {"tls-cert", "FILE", nullptr, "A certificate to show them",
          .text = &cli->secret_paths[FILE_CERTIFICATE]},
-        {"tls-key", "FILE", NULL, "Its key", .text = &cli->secret_paths[FILE_KEY]},
-        {0},
+        {"tls-key", "FILE", nullptr, "Its key", .text = &cli->secret_paths[FILE_KEY]},
+        {},
     };
     for (struct flag *flag = flags; flag->name; flag++) {
         flag->hidden = true;
@@ -46,7 +47,7 @@ const struct error *cli_open(struct cli *cli) {
         return error_new(cli->arena, REASON_INVALID_ARGUMENT,
                          "--token must be the token alone, with no role or spaces");
     }
-    struct keyring *keyring = NULL;
+    struct keyring *keyring = nullptr;
     const struct error *error = keyring_open(cli->arena, cli->secret_paths, &keyring);
     credentials->keyring = keyring;
     credentials->tls |=
@@ -104,11 +105,11 @@ const struct error *cli_list(struct cli *cli, struct arena *arena, ProtobufCMess
                              page_taker *take, void *context) {
     const char **token = field_named(request, "page_token");
     const int32_t *page_size = field_named(request, "page_size");
-    g_autofree char *next = NULL;
-    const struct error *error = NULL;
+    g_autofree char *next = nullptr;
+    const struct error *error = nullptr;
     do {
         struct arena *scratch = arena_new();
-        const ProtobufCMessage *page = NULL;
+        const ProtobufCMessage *page = nullptr;
         error = cli_call(cli, scratch, request, &page);
         error = error_copy(arena, error ? error : take(context, scratch, page));
         g_free(next);
@@ -123,9 +124,9 @@ const struct error *cli_list(struct cli *cli, struct arena *arena, ProtobufCMess
 const struct error *cli_check_health(struct cli *cli, struct arena *arena, const char *address,
                                      int64_t timeout_ms) {
     static const ProtobufCServiceDescriptor *const health[] = {
-        &grpc__health__v1__health__descriptor, NULL};
+        &grpc__health__v1__health__descriptor, nullptr};
     Grpc__Health__V1__HealthCheckRequest request = GRPC__HEALTH__V1__HEALTH_CHECK_REQUEST__INIT;
-    const Grpc__Health__V1__HealthCheckResponse *response = NULL;
+    const Grpc__Health__V1__HealthCheckResponse *response = nullptr;
     const struct error *error = rpc_invoke(connect_to(cli, arena, address, health), arena,
                                            &request.base, timeout_ms, &response);
     return error || response->status ==

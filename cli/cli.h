@@ -49,7 +49,7 @@ typedef const struct error *page_taker(void *context, struct arena *arena, const
 const struct error *cli_list(struct cli *cli, struct arena *arena, ProtobufCMessage *request,
                              page_taker *take, void *context);
 
-/* NULL if the server at this address says that it is ready. */
+/* Null if the server at this address says that it is ready. */
 const struct error *cli_check_health(struct cli *cli, struct arena *arena, const char *address,
                                      int64_t timeout_ms);
 

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#define TABLES(...) ((const struct command *const[]){__VA_ARGS__, NULL})
+#define TABLES(...) ((const struct command *const[]){__VA_ARGS__, nullptr})
 
 const struct topic topics[] = {
     {"Running it", TABLES(stack_commands, demo_commands, status_commands, console_commands)},
@@ -10,7 +10,7 @@ const struct topic topics[] = {
     {"Feeds", TABLES(user_commands, post_commands)},
     {"Files", TABLES(import_score_commands, import_feed_commands, export_commands)},
     {"Help", TABLES(completion_commands, manual_commands)},
-    {0},
+    {},
 };
 
 const struct command **commands_all(struct arena *arena) {
@@ -22,7 +22,7 @@ const struct command **commands_all(struct arena *arena) {
             }
         }
     }
-    return (void *)g_array_append_vals(all, &(void *){NULL}, 1)->data;
+    return (void *)g_array_append_vals(all, &(void *){nullptr}, 1)->data;
 }
 
 const struct command *command_named(struct arena *arena, const char *name) {
@@ -34,15 +34,15 @@ const struct command *command_named(struct arena *arena, const char *name) {
 }
 
 const struct parameter *command_parameters(struct arena *arena, const struct command *command) {
-    static const struct parameter yes = FLAG("yes", NULL, "Do not ask first");
-    static const struct parameter watch = FLAG("watch", NULL, "Keep it up to date until Ctrl-C");
+    static const struct parameter yes = FLAG("yes", nullptr, "Do not ask first");
+    static const struct parameter watch = FLAG("watch", nullptr, "Keep it up to date until Ctrl-C");
     static const struct parameter json = JSON_FLAG;
     static const struct parameter end;
     GArray *all = arena_array(arena, sizeof(struct parameter));
     for (const struct parameter *own = command->parameters; own && own->name; own++) {
         g_array_append_vals(all, own, 1);
     }
-    g_array_append_vals(all, &yes, command->question != NULL);
+    g_array_append_vals(all, &yes, command->question != nullptr);
     g_array_append_vals(all, &watch, command->watches);
     g_array_append_vals(all, &json, !command->run);
     return (void *)g_array_append_vals(all, &end, 1)->data;

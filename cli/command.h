@@ -24,15 +24,13 @@ struct parameter {
     bool may_be_never;
 };
 
-#define PARAMETERS(...) ((const struct parameter[]){__VA_ARGS__, {0}})
-#define OPERAND(operand_name, path)                                                                \
-    { .name = (operand_name), .field = (path) }
-#define FLAG(flag_name, path, ...)                                                                 \
-    { .name = (flag_name), .field = (path), .help = __VA_ARGS__ }
+#define PARAMETERS(...) ((const struct parameter[]){__VA_ARGS__, {}})
+#define OPERAND(operand_name, path) {.name = (operand_name), .field = (path)}
+#define FLAG(flag_name, path, ...) {.name = (flag_name), .field = (path), .help = __VA_ARGS__}
 #define AT_FLAG FLAG("at", "at", "A time in the period: yesterday, 2026-03-01 (default: now)")
-#define JSON_FLAG FLAG("json", NULL, "Print JSON")
+#define JSON_FLAG FLAG("json", nullptr, "Print JSON")
 #define PAGING_FLAGS(usual)                                                                        \
-    FLAG("size", NULL, "The most to list", .placeholder = "N", .fallback = (usual)),               \
+    FLAG("size", nullptr, "The most to list", .placeholder = "N", .fallback = (usual)),            \
         FLAG("page-token", "page_token", "Go on from the next_page_token that --json gave")
 
 struct command {
@@ -62,16 +60,16 @@ struct command {
 
 struct topic {
     const char *title;
-    const struct command *const *tables; /* Each ends with a row that has no name. Then NULL. */
+    const struct command *const *tables; /* Each ends with a row that has no name. Then null. */
 };
 
 /* Ends with one that has no title. */
 extern const struct topic topics[];
 
-/* All of them in order, then NULL. */
+/* All of them in order, then null. */
 const struct command **commands_all(struct arena *arena);
 
-/* NULL if there is none. */
+/* Null if there is none. */
 const struct command *command_named(struct arena *arena, const char *name);
 
 /* Its own, then the flags that follow from its other fields. */

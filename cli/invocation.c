@@ -13,14 +13,14 @@ static size_t count_parameters(const struct invocation *invocation) {
     return count;
 }
 
-/* NULL if the command has no such parameter. */
+/* Null if the command has no such parameter. */
 static char ***place_of(const struct invocation *invocation, const char *name) {
     for (size_t i = 0; invocation->parameters[i].name; i++) {
         if (strcmp(invocation->parameters[i].name, name) == 0) {
             return &invocation->arguments[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool invocation_set(struct invocation *invocation, const char *name, const char *text) {
@@ -28,7 +28,7 @@ bool invocation_set(struct invocation *invocation, const char *name, const char 
     if (place) {
         flag_assign(invocation->arena, &(struct flag){name, .texts = place}, text);
     }
-    return place != NULL;
+    return place != nullptr;
 }
 
 struct invocation *invocation_new(struct cli *cli, struct arena *arena,
@@ -84,14 +84,14 @@ const struct error *invocation_parse(struct invocation *invocation, char **argv,
         if (!parameter_is_operand(&invocation->parameters[i])) {
             struct flag *flag = &flags[filled++];
             *flag = request_flag(arena, invocation->command, &invocation->parameters[i]);
-            flag->texts = flag->placeholder ? &invocation->arguments[i] : NULL;
-            flag->on = flag->placeholder ? NULL : &switches[i];
+            flag->texts = flag->placeholder ? &invocation->arguments[i] : nullptr;
+            flag->on = flag->placeholder ? nullptr : &switches[i];
         }
     }
-    char **operands = NULL;
+    char **operands = nullptr;
     const struct usage usage = usage_of(invocation);
     const struct error *error =
-        flags_parse(arena, argv, &usage, (const struct flag *[]){flags, more, NULL}, &operands);
+        flags_parse(arena, argv, &usage, (const struct flag *[]){flags, more, nullptr}, &operands);
     if (error) {
         return invocation_misuse(invocation, "%s", error->message);
     }
@@ -105,17 +105,17 @@ const struct error *invocation_parse(struct invocation *invocation, char **argv,
     return zone && !zone_named(zone)
                ? invocation_misuse(invocation,
                                    "--time-zone is no IANA name, such as UTC or Asia/Seoul")
-               : NULL;
+               : nullptr;
 }
 
 char *const *arguments(const struct invocation *invocation, const char *name) {
-    static char *const none[] = {NULL};
+    static char *const none[] = {nullptr};
     char ***place = place_of(invocation, name);
     return place && *place ? *place : none;
 }
 
 const char *argument(const struct invocation *invocation, const char *name) {
-    const char *last = NULL;
+    const char *last = nullptr;
     for (char *const *text = arguments(invocation, name); *text; text++) {
         last = *text;
     }
@@ -124,8 +124,8 @@ const char *argument(const struct invocation *invocation, const char *name) {
 
 const struct error *argument_read(struct invocation *invocation, struct flag flag) {
     const char *text = argument(invocation, flag.name);
-    const struct error *error = text ? flag_assign(invocation->arena, &flag, text) : NULL;
-    return error ? invocation_misuse(invocation, "%s", error->message) : NULL;
+    const struct error *error = text ? flag_assign(invocation->arena, &flag, text) : nullptr;
+    return error ? invocation_misuse(invocation, "%s", error->message) : nullptr;
 }
 
 const struct error *invocation_read_time(struct invocation *invocation, const char *source,
@@ -151,25 +151,25 @@ const struct error *invocation_find_board(struct invocation *invocation) {
     const char *id = argument(invocation, "BOARD");
     id = id ? id : argument(invocation, "board");
     if (!id || invocation->board) {
-        return NULL;
+        return nullptr;
     }
     Rankfeed__V1__GetBoardRequest request = RANKFEED__V1__GET_BOARD_REQUEST__INIT;
     request.board_id = message_string(id);
-    const Rankfeed__V1__GetBoardResponse *response = NULL;
+    const Rankfeed__V1__GetBoardResponse *response = nullptr;
     const struct error *error =
         cli_call(invocation->cli, invocation->arena, &request.base, &response);
-    invocation->board = error ? NULL : response->board;
+    invocation->board = error ? nullptr : response->board;
     return error;
 }
 
 static const char *named_zone(const struct invocation *invocation) {
     const char *name = argument(invocation, "time-zone");
     name = name || !invocation->board ? name : invocation->board->time_zone;
-    return name && *name ? name : NULL;
+    return name && *name ? name : nullptr;
 }
 
 GTimeZone *invocation_zone(const struct invocation *invocation) {
-    GTimeZone *zone = named_zone(invocation) ? zone_named(named_zone(invocation)) : NULL;
+    GTimeZone *zone = named_zone(invocation) ? zone_named(named_zone(invocation)) : nullptr;
     return zone ? zone : date_local_zone();
 }
 

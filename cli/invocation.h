@@ -9,7 +9,7 @@ struct invocation {
     struct arena *arena;
     const struct command *command;
     const struct parameter *parameters;
-    char ***arguments; /* For each parameter: NULL, or its texts and then NULL. */
+    char ***arguments; /* For each parameter: null, or its texts and then null. */
 
     const Rankfeed__V1__Board *board; /* After invocation_find_board. */
     bool misused;
@@ -19,17 +19,17 @@ struct invocation {
 struct invocation *invocation_new(struct cli *cli, struct arena *arena,
                                   const struct command *command);
 
-/* Takes the arguments from `argv`, which begins with the command's name. `more` may be NULL. */
+/* Takes the arguments from `argv`, which begins with the command's name. `more` may be null. */
 const struct error *invocation_parse(struct invocation *invocation, char **argv,
                                      const struct flag *more);
 
 /* Returns false if the command has no such parameter. */
 bool invocation_set(struct invocation *invocation, const char *name, const char *text);
 
-/* All that were given, then NULL. */
+/* All that were given, then null. */
 char *const *arguments(const struct invocation *invocation, const char *name);
 
-/* The last of them, or NULL. A switch that is on has one. */
+/* The last of them, or null. A switch that is on has one. */
 const char *argument(const struct invocation *invocation, const char *name);
 
 /* Reads the argument of the flag's name into its target, if there is one. */
@@ -40,8 +40,8 @@ const struct error *invocation_read_time(struct invocation *invocation, const ch
                                          const char *text, int64_t *ms);
 
 /* An error in the command itself. */
-const struct error *invocation_misuse(struct invocation *invocation, const char *format, ...)
-    G_GNUC_PRINTF(2, 3) __attribute__((returns_nonnull));
+[[gnu::format(printf, 2, 3), gnu::returns_nonnull]]
+const struct error *invocation_misuse(struct invocation *invocation, const char *format, ...);
 
 /* Does nothing if the command names no board, or it has been found. */
 const struct error *invocation_find_board(struct invocation *invocation);

@@ -48,7 +48,7 @@ static int run(struct cli *cli, const struct command *command, char **argv) {
     struct invocation *invocation = invocation_new(cli, cli->arena, command);
     const struct error *error = invocation_parse(invocation, argv, cli_flags(cli));
     error = error ? error : cli_open(cli);
-    invocation->misused = error != NULL;
+    invocation->misused = error != nullptr;
     error = error ? error : run_command(invocation);
     /* A reader that has had enough, such as `head`, is no failure. */
     if (!error && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
@@ -61,7 +61,7 @@ static int run(struct cli *cli, const struct command *command, char **argv) {
 }
 
 static bool asks_for_help(const char *word) {
-    return g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word);
+    return g_strv_contains((const char *[]){"--help", "-h", "help", nullptr}, word);
 }
 
 static int dispatch(struct cli *cli, char **words) {
@@ -104,7 +104,7 @@ static int run_in_loop(void *words) {
     return status;
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
+int main(int, char **argv) {
     setlocale(LC_CTYPE, "");
     log_set_level(LOG_ERROR);
     return loop_run(run_in_loop, argv + 1);

@@ -21,7 +21,7 @@ static const ProtobufCFieldDescriptor *find_field(struct arena *arena,
     return field;
 }
 
-/* Of all its values but the unspecified one, then NULL. */
+/* Of all its values but the unspecified one, then null. */
 static const char **choices_of(struct arena *arena, const ProtobufCEnumDescriptor *type) {
     const char **choices = ARENA_NEW(arena, const char *, type->n_values);
     for (unsigned i = 1; i < type->n_values; i++) {
@@ -35,13 +35,14 @@ static bool is_time(const ProtobufCFieldDescriptor *field) {
 }
 
 static bool is_score(const ProtobufCFieldDescriptor *field) {
-    return g_strv_contains((const char *[]){"score", "scores", "start_score", NULL}, field->name);
+    return g_strv_contains((const char *[]){"score", "scores", "start_score", nullptr},
+                           field->name);
 }
 
 static const char *placeholder_of(const ProtobufCFieldDescriptor *field) {
     switch (field->type) {
     case PROTOBUF_C_TYPE_BOOL:
-        return NULL;
+        return nullptr;
     case PROTOBUF_C_TYPE_MESSAGE:
         return is_time(field) ? "TIME" : "DURATION";
     case PROTOBUF_C_TYPE_ENUM:
@@ -60,10 +61,10 @@ struct flag request_flag(struct arena *arena, const struct command *command,
                         .help = parameter->help};
     if (parameter->field) {
         const ProtobufCFieldDescriptor *field =
-            find_field(arena, command->request, parameter->field, NULL);
+            find_field(arena, command->request, parameter->field, nullptr);
         flag.placeholder = flag.placeholder ? flag.placeholder : placeholder_of(field);
         flag.choices =
-            field->type == PROTOBUF_C_TYPE_ENUM ? choices_of(arena, field->descriptor) : NULL;
+            field->type == PROTOBUF_C_TYPE_ENUM ? choices_of(arena, field->descriptor) : nullptr;
     }
     return flag;
 }
@@ -77,7 +78,7 @@ static const struct error *read_score(struct invocation *invocation, const char 
     struct reading read = decimal_read(bytes_of(text), invocation->board->decimals, MARK_POINT);
     const char *fault = strchr(text, ',') ? "has a comma; write it as 1234.5" : read.fault;
     *score = read.value;
-    return fault ? invocation_misuse(invocation, "the score \"%s\" %s", text, fault) : NULL;
+    return fault ? invocation_misuse(invocation, "the score \"%s\" %s", text, fault) : nullptr;
 }
 
 static const struct error *read_time_or_duration(struct invocation *invocation,
@@ -85,7 +86,7 @@ static const struct error *read_time_or_duration(struct invocation *invocation,
                                                  const char *text, void **place) {
     struct arena *arena = invocation->arena;
     if (parameter->may_be_never && strcmp(text, "never") == 0) {
-        return NULL;
+        return nullptr;
     }
     int64_t ms = 0;
     const struct error *error =
@@ -102,18 +103,18 @@ static const struct error *read_value(struct invocation *invocation,
                                       const ProtobufCFieldDescriptor *field, const char *text,
                                       void *place) {
     struct flag flag = {.name = parameter->name};
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     int64_t number = 0;
     switch (field->type) {
     case PROTOBUF_C_TYPE_STRING:
         *(const char **)place = text;
-        return NULL;
+        return nullptr;
     case PROTOBUF_C_TYPE_BYTES:
         *(ProtobufCBinaryData *)place = message_bytes(bytes_of(text));
-        return NULL;
+        return nullptr;
     case PROTOBUF_C_TYPE_BOOL:
         *(protobuf_c_boolean *)place = true;
-        return NULL;
+        return nullptr;
     case PROTOBUF_C_TYPE_MESSAGE:
         return read_time_or_duration(invocation, parameter, is_time(field), text, place);
     case PROTOBUF_C_TYPE_ENUM:
@@ -155,7 +156,7 @@ static const struct error *fill(struct invocation *invocation, const struct para
     size_t count = *(size_t *)quantifier = g_strv_length((char **)texts);
     size_t item_size = field->type == PROTOBUF_C_TYPE_STRING ? sizeof(char *) : sizeof(int64_t);
     char *items = *(void **)place = arena_zeroed(invocation->arena, count, item_size);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {
         error = read_value(invocation, parameter, field, texts[i], items + i * item_size);
     }
@@ -166,7 +167,7 @@ const struct error *request_build(struct invocation *invocation, void *request) 
     const struct command *command = invocation->command;
     void *message = message_new(invocation->arena, command->request);
     memcpy(request, &message, sizeof message);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (const struct parameter *parameter = invocation->parameters; !error && parameter->name;
          parameter++) {
         if (parameter->field && argument(invocation, parameter->name)) {

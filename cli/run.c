@@ -16,11 +16,11 @@ static void append_filled_in(const struct invocation *invocation, const char *pa
                              json_t *reply, GString *out) {
     g_auto(GStrv) parts = g_strsplit_set(pattern, "{}", -1);
     for (size_t i = 0; parts[i]; i++) {
-        const char *given = i % 2 ? argument(invocation, parts[i]) : NULL;
+        const char *given = i % 2 ? argument(invocation, parts[i]) : nullptr;
         g_string_append(out, i % 2 == 0 ? parts[i]
                              : given    ? printable(invocation->arena, bytes_of(given))
                                         : table_cell(invocation->arena, json_at(reply, parts[i]),
-                                                     STYLE_TEXT, NULL));
+                                                     STYLE_TEXT, nullptr));
     }
 }
 
@@ -28,10 +28,10 @@ static const struct error *confirm(struct invocation *invocation, const void *re
     const struct command *command = invocation->command;
     if (!command->question || argument(invocation, "yes") ||
         (command->needs_question && !command->needs_question(invocation, request))) {
-        return NULL;
+        return nullptr;
     }
-    g_autoptr(GString) question = g_string_new(NULL);
-    append_filled_in(invocation, command->question, NULL, question);
+    g_autoptr(GString) question = g_string_new(nullptr);
+    append_filled_in(invocation, command->question, nullptr, question);
     fprintf(stderr, "%s [y/N] ", question->str);
     char answer[16];
     if (!fgets(answer, sizeof answer, stdin)) {
@@ -39,7 +39,7 @@ static const struct error *confirm(struct invocation *invocation, const void *re
         return invocation_misuse(invocation, "nobody answered, so nothing was done; add --yes");
     }
     return g_regex_match_simple("^\\s*y(es)?\\s*$", answer, G_REGEX_CASELESS | G_REGEX_RAW, 0)
-               ? NULL
+               ? nullptr
                : error_new(invocation->arena, REASON_CANCELLED, "nothing was done");
 }
 
@@ -51,8 +51,7 @@ struct listing {
     json_t *last_page;
 };
 
-static const struct error *take_page(void *context, struct arena *arena G_GNUC_UNUSED,
-                                     const void *response) {
+static const struct error *take_page(void *context, struct arena *, const void *response) {
     struct listing *listing = context;
     json_decref(listing->last_page);
     listing->last_page = json_of_message(response);
@@ -60,7 +59,7 @@ static const struct error *take_page(void *context, struct arena *arena G_GNUC_U
                       json_at(listing->last_page, listing->invocation->command->rows));
     int64_t missing = listing->wanted - (int64_t)json_array_size(listing->rows);
     *listing->page_size = (int32_t)CLAMP(missing, 0, LARGEST_PAGE);
-    return NULL;
+    return nullptr;
 }
 
 /* The reply is the last page, with the rows of all. */
@@ -78,22 +77,22 @@ static const struct error *gather_pages(struct invocation *invocation, ProtobufC
 }
 
 static const struct error *call(struct invocation *invocation, json_t **reply) {
-    ProtobufCMessage *request = NULL;
+    ProtobufCMessage *request = nullptr;
     const struct error *error = request_build(invocation, &request);
     error = error ? error : confirm(invocation, request);
     if (!error && invocation->command->pages) {
         return gather_pages(invocation, request, reply);
     }
-    const ProtobufCMessage *response = NULL;
+    const ProtobufCMessage *response = nullptr;
     error = error ? error : cli_call(invocation->cli, invocation->arena, request, &response);
-    *reply = error ? NULL : json_of_message(response);
+    *reply = error ? nullptr : json_of_message(response);
     return error;
 }
 
 /* As text, since many readers of JSON would round a number. */
 // NOLINTNEXTLINE(misc-no-recursion): as deep as our own messages.
 static const struct error *spell_scores(struct invocation *invocation, json_t *json) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < json_array_size(json); i++) {
         error = spell_scores(invocation, json_array_get(json, i));
     }
@@ -114,7 +113,7 @@ static const struct error *spell_scores(struct invocation *invocation, json_t *j
 
 const struct error *run_ask(struct invocation *invocation, json_t **reply) {
     const struct command *command = invocation->command;
-    *reply = NULL;
+    *reply = nullptr;
     const struct error *error = (command->ask ? command->ask : call)(invocation, reply);
     json_keep(invocation->arena, *reply);
     return error ? error : spell_scores(invocation, *reply);
@@ -146,7 +145,7 @@ static void render(struct invocation *invocation, json_t *reply, GString *out) {
 }
 
 void run_print(struct invocation *invocation, json_t *reply) {
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(nullptr);
     render(invocation, reply, out);
     fputs(out->str, stdout);
     fflush(stdout);
@@ -156,7 +155,7 @@ void run_print(struct invocation *invocation, json_t *reply) {
 static const struct error *look(struct invocation *invocation, bool first, GString *out) {
     struct invocation once = *invocation;
     once.arena = arena_new();
-    json_t *reply = NULL;
+    json_t *reply = nullptr;
     const struct error *error = run_ask(&once, &reply);
     if (!error) {
         render(&once, reply, out);
@@ -168,7 +167,7 @@ static const struct error *look(struct invocation *invocation, bool first, GStri
             g_string_append_printf(out, "Waiting: %s\n",
                                    printable(once.arena, bytes_of(error->message)));
         }
-        error = NULL;
+        error = nullptr;
     }
     invocation->misused = once.misused;
     error = error_copy(invocation->arena, error);
@@ -179,11 +178,11 @@ static const struct error *look(struct invocation *invocation, bool first, GStri
 static const struct error *watch(struct invocation *invocation) {
     bool plain = argument(invocation, "json");
     const char *divider = plain ? "" : isatty(STDOUT_FILENO) ? "\033[H\033[2J" : "\n";
-    g_autoptr(GString) shown = g_string_new(NULL);
+    g_autoptr(GString) shown = g_string_new(nullptr);
     signals_cancel_on_stop(invocation->arena);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (bool first = true; !error && !ferror(stdout); first = false) {
-        g_autoptr(GString) out = g_string_new(NULL);
+        g_autoptr(GString) out = g_string_new(nullptr);
         error = look(invocation, first, out);
         if (!error && !g_string_equal(out, shown)) {
             printf("%s%s", first && *divider == '\n' ? "" : divider, out->str);
@@ -192,7 +191,7 @@ static const struct error *watch(struct invocation *invocation) {
         }
         error = error ? error : fiber_sleep(SECOND_MS);
     }
-    return fiber_cancelled() ? NULL : error;
+    return fiber_cancelled() ? nullptr : error;
 }
 
 const struct error *run_command(struct invocation *invocation) {
@@ -202,7 +201,7 @@ const struct error *run_command(struct invocation *invocation) {
     if (argument(invocation, "watch")) {
         return watch(invocation);
     }
-    json_t *reply = NULL;
+    json_t *reply = nullptr;
     const struct error *error = run_ask(invocation, &reply);
     if (error) {
         return error;
@@ -212,5 +211,5 @@ const struct error *run_command(struct invocation *invocation) {
         *json_text_at(reply, "next_page_token")) {
         fputs("There are more: raise --size.\n", stderr);
     }
-    return NULL;
+    return nullptr;
 }

@@ -1,4 +1,4 @@
-# Code that the build generates: protobuf messages, and files embedded as headers.
+# Code that the build generates: protobuf messages, and Redis scripts as headers.
 find_program(PROTOC protoc REQUIRED)
 find_path(PROTOBUF_PROTOS google/protobuf/timestamp.proto REQUIRED)
 
@@ -18,16 +18,17 @@ function(generate_messages sources generator suffix)
   list(TRANSFORM ARGN REPLACE "(.*)\\.proto$" "${GENERATED}/\\1.${suffix}.c" OUTPUT_VARIABLE code)
   list(TRANSFORM code REPLACE "c$" "h" OUTPUT_VARIABLE headers)
   run_protoc(OUTPUT ${code} ${headers} ARGUMENTS "--${generator}_out=${GENERATED}" ${ARGN})
-  set(${sources} ${${sources}} ${code} PARENT_SCOPE)
+  list(APPEND ${sources} ${code})
+  return(PROPAGATE ${sources})
 endfunction()
 
-# Lets the target's sources `#include "FILE.h"` for each FILE. See embed.cmake.
-function(embed target)
-  set(directory "${CMAKE_BINARY_DIR}/embedded/${target}")
-  set(script "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
+# Lets the target's sources `#include "FILE.h"` for each FILE. See redis_script.cmake.
+function(add_redis_scripts target)
+  set(directory "${CMAKE_BINARY_DIR}/scripts/${target}")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/redis_script.cmake")
   file(GLOB_RECURSE includable "${PROJECT_SOURCE_DIR}/shared/*.lua" "${PROJECT_SOURCE_DIR}/services/*.lua")
   foreach(input IN LISTS ARGN)
-    get_filename_component(name "${input}" NAME)
+    cmake_path(GET input FILENAME name)
     add_custom_command(OUTPUT "${directory}/${name}.h"
       COMMAND "${CMAKE_COMMAND}" "-DINPUT=${input}" "-DOUTPUT=${directory}/${name}.h"
               "-DROOT=${PROJECT_SOURCE_DIR}" -P "${script}"

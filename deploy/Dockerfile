@@ -2,6 +2,9 @@
 FROM debian:trixie-slim AS base
 
 FROM base AS package
+COPY deploy/install-toolchain /tmp/
+RUN /tmp/install-toolchain
+ENV CC=gcc-16
 WORKDIR /source
 COPY dev .
 RUN ./dev setup

@@ -23,7 +23,7 @@ static Rankfeed__V1__PublishRequest *next_post(struct load *load, struct arena *
 }
 
 static const struct error *publish(struct load *load, struct arena *arena) {
-    return call(load, arena, next_post(load, arena), NULL);
+    return call(load, arena, next_post(load, arena), nullptr);
 }
 
 static const struct error *publish_batch(struct load *load, struct arena *arena) {
@@ -33,7 +33,7 @@ static const struct error *publish_batch(struct load *load, struct arena *arena)
     while (request.n_posts < BATCH_SIZE && load->ids_taken < load->id_count) {
         posts[request.n_posts++] = next_post(load, arena);
     }
-    const Rankfeed__V1__BatchPublishResponse *reply = NULL;
+    const Rankfeed__V1__BatchPublishResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     bool right = !error && reply->n_results == request.n_posts;
     for (size_t i = 0; right && i < reply->n_results; i++) {
@@ -56,29 +56,29 @@ static const struct error *read_page(struct load *load, struct arena *arena, cha
     const struct error *error = call(load, arena, &request, reply);
     bool right = !error && (*reply)->n_items >= least;
     for (size_t i = 0; right && i < (*reply)->n_items; i++) {
-        right = follows((*reply)->items[i]->post, i ? (*reply)->items[i - 1]->post : NULL);
+        right = follows((*reply)->items[i]->post, i ? (*reply)->items[i - 1]->post : nullptr);
     }
     return error ? error : expect(arena, right, "a page of posts, newest first");
 }
 
 static const struct error *read_full_page(struct load *load, struct arena *arena) {
-    const Rankfeed__V1__GetFeedResponse *reply = NULL;
-    return read_page(load, arena, next_id(load), NULL, PAGE_SIZE, &reply);
+    const Rankfeed__V1__GetFeedResponse *reply = nullptr;
+    return read_page(load, arena, next_id(load), nullptr, PAGE_SIZE, &reply);
 }
 
 static const struct error *read_any_page(struct load *load, struct arena *arena) {
-    const Rankfeed__V1__GetFeedResponse *reply = NULL;
-    return read_page(load, arena, next_id(load), NULL, 0, &reply);
+    const Rankfeed__V1__GetFeedResponse *reply = nullptr;
+    return read_page(load, arena, next_id(load), nullptr, 0, &reply);
 }
 
 /* One call at a time. The first goes down past the inbox, and each later one reads the next page.
  */
 static const struct error *read_deep_page(struct load *load, struct arena *arena) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t pages = load->token ? 1 : DEEP_PAGES; !error && pages > 0; pages--) {
-        const Rankfeed__V1__GetFeedResponse *reply = NULL;
+        const Rankfeed__V1__GetFeedResponse *reply = nullptr;
         error = read_page(load, arena, load->ids[0], load->token, PAGE_SIZE, &reply);
-        load->token = error ? NULL : arena_printf(load->arena, "%s", reply->next_page_token);
+        load->token = error ? nullptr : arena_printf(load->arena, "%s", reply->next_page_token);
     }
     return error;
 }
@@ -87,11 +87,11 @@ static const struct error *read_author(struct load *load, struct arena *arena) {
     Rankfeed__V1__ListUserPostsRequest request = RANKFEED__V1__LIST_USER_POSTS_REQUEST__INIT;
     request.user_id = next_id(load);
     request.page_size = PAGE_SIZE;
-    const Rankfeed__V1__ListUserPostsResponse *reply = NULL;
+    const Rankfeed__V1__ListUserPostsResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     bool right = !error;
     for (size_t i = 0; right && i < reply->n_posts; i++) {
-        right = follows(reply->posts[i], i ? reply->posts[i - 1] : NULL) &&
+        right = follows(reply->posts[i], i ? reply->posts[i - 1] : nullptr) &&
                 strcmp(reply->posts[i]->author_id, request.user_id) == 0;
     }
     return error ? error : expect(arena, right, "the author's posts, newest first");
@@ -105,11 +105,11 @@ static const struct error *mix(struct load *load, struct arena *arena) {
 
 /* "probe" was the first to follow, and so is the last to be delivered to. */
 static const struct error *await_visible(struct load *load, struct arena *arena) {
-    const Rankfeed__V1__PublishResponse *made = NULL;
+    const Rankfeed__V1__PublishResponse *made = nullptr;
     const struct error *error = call(load, arena, next_post(load, arena), &made);
     while (!error) {
-        const Rankfeed__V1__GetFeedResponse *page = NULL;
-        error = read_page(load, arena, message_string("probe"), NULL, 0, &page);
+        const Rankfeed__V1__GetFeedResponse *page = nullptr;
+        error = read_page(load, arena, message_string("probe"), nullptr, 0, &page);
         if (!error && page->n_items > 0 && strcmp(page->items[0]->post->id, made->post->id) == 0) {
             break;
         }
@@ -118,14 +118,14 @@ static const struct error *await_visible(struct load *load, struct arena *arena)
     return error;
 }
 
-static bool has_no_post(void *context G_GNUC_UNUSED, const void *message) {
+static bool has_no_post(void *, const void *message) {
     return ((const Rankfeed__V1__WatchFeedResponse *)message)->n_items == 0;
 }
 
 static const struct error *watch_for_a_post(struct load *load, struct arena *arena) {
     Rankfeed__V1__WatchFeedRequest request = RANKFEED__V1__WATCH_FEED_REQUEST__INIT;
     request.user_id = next_id(load);
-    return rpc_listen(load->client, arena, &request.base, has_no_post, NULL);
+    return rpc_listen(load->client, arena, &request.base, has_no_post, nullptr);
 }
 
 const struct workload feed_workloads[] = {
@@ -138,14 +138,14 @@ const struct workload feed_workloads[] = {
     {"mix", mix},
     {"visible-post", await_visible},
     {"watch", watch_for_a_post},
-    {0},
+    {},
 };
 
 const struct error *await_deliveries(struct load *load, struct arena *arena) {
     Rankfeed__V1__GetDeliveryStatusRequest request =
         RANKFEED__V1__GET_DELIVERY_STATUS_REQUEST__INIT;
-    const Rankfeed__V1__GetDeliveryStatusResponse *reply = NULL;
-    const struct error *error = NULL;
+    const Rankfeed__V1__GetDeliveryStatusResponse *reply = nullptr;
+    const struct error *error = nullptr;
     do {
         error = fiber_sleep(DELIVERY_POLL_MS);
         error = error ? error : call(load, arena, &request, &reply);

@@ -1,6 +1,6 @@
 #include "load/load.h"
 
-enum { TIMEOUT_MS = 600000 };
+enum { TIMEOUT_MS = 600'000 };
 
 char *numbered(struct arena *arena, const char *prefix, int64_t number) {
     return message_string(
@@ -11,7 +11,7 @@ char *numbered(struct arena *arena, const char *prefix, int64_t number) {
 char *member_numbered(const struct load *load, struct arena *arena, int64_t number) {
     char *plain = numbered(arena, "player:", number);
     g_autofree char *digest =
-        load->id_size ? g_compute_checksum_for_string(G_CHECKSUM_SHA512, plain, -1) : NULL;
+        load->id_size ? g_compute_checksum_for_string(G_CHECKSUM_SHA512, plain, -1) : nullptr;
     return digest ? arena_printf(arena, "%.*s", (int)load->id_size, digest) : plain;
 }
 
@@ -25,9 +25,9 @@ char *next_id(struct load *load) {
 }
 
 const struct error *call(struct load *load, struct arena *arena, const void *request, void *reply) {
-    return rpc_invoke(load->client, arena, request, TIMEOUT_MS, reply ? reply : &(void *){NULL});
+    return rpc_invoke(load->client, arena, request, TIMEOUT_MS, reply ? reply : &(void *){nullptr});
 }
 
 const struct error *expect(struct arena *arena, bool right, const char *what) {
-    return right ? NULL : error_new(arena, REASON_INTERNAL, "wrong reply: expected %s", what);
+    return right ? nullptr : error_new(arena, REASON_INTERNAL, "wrong reply: expected %s", what);
 }

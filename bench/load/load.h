@@ -41,7 +41,7 @@ static inline size_t as_many_as(const struct load *load, int64_t members) {
     return (size_t)MIN(members, load->population);
 }
 
-/* `reply` may be NULL. */
+/* `reply` may be null. */
 const struct error *call(struct load *load, struct arena *arena, const void *request, void *reply);
 const struct error *expect(struct arena *arena, bool right, const char *what);
 

@@ -54,7 +54,7 @@ static void keep_calling(void *context) {
 
 /* Calls begin on time however slow the earlier ones are, so a stall counts in full. */
 static void call_steadily(struct run *run) {
-    struct group calls = {0};
+    struct group calls = {};
     signals_cancel_on_stop(run->arena);
     puts("started");
     fflush(stdout);
@@ -107,7 +107,7 @@ static const struct workload *find_workload(const char *name) {
             }
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void name_boards(struct run *run, const char *first) {
@@ -121,64 +121,66 @@ static const struct error *connect_to(struct load *load, struct rpc_peer peer,
                                       const char *const paths[SECRET_FILES]) {
     static const ProtobufCServiceDescriptor *const services[] = {
         &rankfeed__v1__ranking_service__descriptor, &rankfeed__v1__snapshot_service__descriptor,
-        &rankfeed__v1__recent_service__descriptor, &rankfeed__v1__feed_service__descriptor, NULL};
-    struct keyring *keyring = NULL;
+        &rankfeed__v1__recent_service__descriptor, &rankfeed__v1__feed_service__descriptor,
+        nullptr};
+    struct keyring *keyring = nullptr;
     const struct error *error = keyring_open(load->arena, paths, &keyring);
     peer.keyring = keyring;
     peer.tls = paths[FILE_CA];
-    load->client = error ? NULL : rpc_client_new(load->arena, peer, services);
+    load->client = error ? nullptr : rpc_client_new(load->arena, peer, services);
     return error;
 }
 
 static const struct error *read_ids(struct load *load, const char *path) {
-    char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL)) {
+    char *text = nullptr;
+    if (!g_file_get_contents(path, &text, nullptr, nullptr)) {
         return error_new(load->arena, REASON_INVALID_ARGUMENT, "cannot read %s", path);
     }
     arena_defer(load->arena, g_free, text);
     GArray *ids = arena_array(load->arena, sizeof(char *));
-    for (char *id = NULL; (id = strsep(&text, "\n"));) {
+    for (char *id = nullptr; (id = strsep(&text, "\n"));) {
         g_array_append_val(ids, id);
     }
     load->ids = (void *)ids->data;
     load->id_count = ids->len;
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *prepare(struct run *run, char **argv) {
     int64_t seed = 0;
-    const char *board_id = NULL;
-    const char *ids_path = NULL;
-    struct rpc_peer peer = {0};
+    const char *board_id = nullptr;
+    const char *ids_path = nullptr;
+    struct rpc_peer peer = {};
     const char **secret_paths = ARENA_NEW(run->arena, const char *, SECRET_FILES);
     const struct flag flags[] = {
-        {"calls", "COUNT", "1", "How many", .number = &run->calls, .min = 1, .max = 100000000},
+        {"calls", "COUNT", "1", "How many", .number = &run->calls, .min = 1, .max = 100'000'000},
         {"in-flight", "COUNT", "64", "How many at once", .number = &run->in_flight, .min = 1,
          .max = MOST_STREAMS},
         {"rate", "COUNT", "0", "Begin this many a second instead, and stop early on SIGTERM",
-         .number = &run->rate, .max = 1000000},
+         .number = &run->rate, .max = 1'000'000},
         {"population", "COUNT", "100", "How many ids to choose from",
          .number = &run->load.population, .min = 1, .max = INT32_MAX},
         {"id-size", "BYTES", "0", "Make ids of random hex digits", .number = &run->load.id_size,
          .max = 128},
-        {"hot", NULL, NULL, "Name the same members each time", .on = &run->load.hot},
+        {"hot", nullptr, nullptr, "Name the same members each time", .on = &run->load.hot},
         {"boards", "COUNT", "1", "Take turns at BOARD, BOARD1 and so on", .number = &run->boards,
-         .min = 1, .max = 1000000},
-        {"token", "TOKEN", NULL, "A bearer token", .text = &peer.token},
-        {"tls-ca", "FILE", NULL, "Who signs the server's certificate",
+         .min = 1, .max = 1'000'000},
+        {"token", "TOKEN", nullptr, "A bearer token", .text = &peer.token},
+        {"tls-ca", "FILE", nullptr, "Who signs the server's certificate",
          .text = &secret_paths[FILE_CA]},
         {"board", "BOARD", "board", "Which one", .text = &board_id},
-        {"ids", "FILE", NULL, "The users of a feed's calls, one on each line", .text = &ids_path},
+        {"ids", "FILE", nullptr, "The users of a feed's calls, one on each line",
+         .text = &ids_path},
         {"seed", "NUMBER", "0", "For the choices", .number = &seed, .max = UINT32_MAX},
-        {"await-deliveries", NULL, NULL, "Go on until no post is pending",
+        {"await-deliveries", nullptr, nullptr, "Go on until no post is pending",
          .on = &run->await_deliveries},
-        {0},
+        {},
     };
-    char **operands = NULL;
+    char **operands = nullptr;
     const struct error *error =
         flags_parse(run->arena, argv,
                     &(struct usage){"WORKLOAD ADDRESS", 2, .summary = "The benchmark's client."},
-                    (const struct flag *[]){flags, NULL}, &operands);
+                    (const struct flag *[]){flags, nullptr}, &operands);
     if (error) {
         return error;
     }
@@ -207,6 +209,6 @@ static int run_load(void *argv) {
     return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
+int main(int, char **argv) {
     return loop_run(run_load, argv);
 }

@@ -11,7 +11,7 @@ enum {
     PROBE_POLL_MS = 20,
 };
 
-#define PROBE_GAP INT64_C(1000000)
+constexpr int64_t PROBE_GAP = 1'000'000;
 
 /* Each place in a batch draws from its own share of the members, so none comes twice. */
 static char *batch_member(struct load *load, struct arena *arena, size_t place) {
@@ -35,7 +35,7 @@ static const struct error *get_around(struct load *load, struct arena *arena) {
     request.board_id = load->board_id;
     request.member_id = random_member(load, arena);
     request.size = AROUND_SIZE;
-    const Rankfeed__V1__GetAroundResponse *reply = NULL;
+    const Rankfeed__V1__GetAroundResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     if (error) {
         return error;
@@ -55,7 +55,7 @@ static const struct error *list_top(struct load *load, struct arena *arena) {
     Rankfeed__V1__ListEntriesRequest request = RANKFEED__V1__LIST_ENTRIES_REQUEST__INIT;
     request.board_id = load->board_id;
     request.page_size = BATCH_SIZE;
-    const Rankfeed__V1__ListEntriesResponse *reply = NULL;
+    const Rankfeed__V1__ListEntriesResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     return error ? error
                  : expect(arena,
@@ -75,7 +75,7 @@ static const struct error *get_ranks(struct load *load, struct arena *arena) {
     request.board_id = load->board_id;
     request.member_ids = members;
     request.n_member_ids = count;
-    const Rankfeed__V1__GetRanksResponse *reply = NULL;
+    const Rankfeed__V1__GetRanksResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     return error
                ? error
@@ -106,7 +106,7 @@ static const struct error *expect_ranked(struct load *load, struct arena *arena,
 static const struct error *submit(struct load *load, struct arena *arena) {
     const Rankfeed__V1__SubmitScoreRequest *request =
         random_submission(load, arena, random_member(load, arena));
-    const Rankfeed__V1__SubmitScoreResponse *reply = NULL;
+    const Rankfeed__V1__SubmitScoreResponse *reply = nullptr;
     const struct error *error = call(load, arena, request, &reply);
     return error ? error : expect_ranked(load, arena, request, reply->entry);
 }
@@ -115,7 +115,7 @@ static const struct error *submit_once(struct load *load, struct arena *arena) {
     Rankfeed__V1__SubmitScoreRequest *request =
         random_submission(load, arena, random_member(load, arena));
     request->request_id = numbered(arena, "request:", load->calls_begun);
-    return call(load, arena, request, NULL);
+    return call(load, arena, request, nullptr);
 }
 
 static const struct error *submit_batch(struct load *load, struct arena *arena) {
@@ -128,7 +128,7 @@ static const struct error *submit_batch(struct load *load, struct arena *arena) 
         RANKFEED__V1__BATCH_SUBMIT_SCORES_REQUEST__INIT;
     request.submissions = submissions;
     request.n_submissions = count;
-    const Rankfeed__V1__BatchSubmitScoresResponse *reply = NULL;
+    const Rankfeed__V1__BatchSubmitScoresResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     error = error ? error : expect(arena, reply->n_results == count, "a result for each");
     for (size_t i = 0; !error && i < count; i++) {
@@ -141,7 +141,7 @@ static const struct error *build(struct load *load, struct arena *arena) {
     Rankfeed__V1__BuildSnapshotRequest request = RANKFEED__V1__BUILD_SNAPSHOT_REQUEST__INIT;
     request.board_id = load->board_id;
     request.full = true;
-    const Rankfeed__V1__BuildSnapshotResponse *reply = NULL;
+    const Rankfeed__V1__BuildSnapshotResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     return error ? error : expect(arena, reply->view->total == load->population, "every member");
 }
@@ -153,7 +153,7 @@ static const struct error *await_visible(struct load *load, struct arena *arena)
     write->operation = RANKFEED__V1__OPERATION__OPERATION_SET;
     write->score = (PROBE_GAP + load->calls_begun) * PROBE_GAP;
 
-    const struct error *error = call(load, arena, write, NULL);
+    const struct error *error = call(load, arena, write, nullptr);
 
     Rankfeed__V1__ListEntriesRequest read = RANKFEED__V1__LIST_ENTRIES_REQUEST__INIT;
     read.board_id = load->board_id;
@@ -161,7 +161,7 @@ static const struct error *await_visible(struct load *load, struct arena *arena)
     read.start_case = RANKFEED__V1__LIST_ENTRIES_REQUEST__START_START_SCORE;
     read.start_score = write->score + PROBE_GAP - 1;
     for (bool seen = false; !error && !seen;) {
-        const Rankfeed__V1__ListEntriesResponse *page = NULL;
+        const Rankfeed__V1__ListEntriesResponse *page = nullptr;
         error = fiber_sleep(PROBE_POLL_MS);
         error = error ? error : call(load, arena, &read, &page);
         seen = !error && page->entries[0]->score >= write->score;
@@ -176,7 +176,7 @@ static const struct error *create_board(struct load *load, struct arena *arena) 
     board.operation = RANKFEED__V1__OPERATION__OPERATION_ADD;
     Rankfeed__V1__CreateBoardRequest request = RANKFEED__V1__CREATE_BOARD_REQUEST__INIT;
     request.board = &board;
-    return call(load, arena, &request, NULL);
+    return call(load, arena, &request, nullptr);
 }
 
 const struct workload ranking_workloads[] = {
@@ -189,5 +189,5 @@ const struct workload ranking_workloads[] = {
     {"build", build},
     {"visible", await_visible},
     {"create-board", create_board},
-    {0},
+    {},
 };

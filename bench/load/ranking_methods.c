@@ -21,7 +21,7 @@ static const struct error *list_deep(struct load *load, struct arena *arena) {
     request.start_case = RANKFEED__V1__LIST_ENTRIES_REQUEST__START_START_POSITION;
     request.start_position = random_rank(load);
     request.with_metadata = true;
-    const Rankfeed__V1__ListEntriesResponse *reply = NULL;
+    const Rankfeed__V1__ListEntriesResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     return error ? error
                  : expect(arena,
@@ -36,14 +36,14 @@ static const struct error *export_some(struct load *load, struct arena *arena) {
     request.board_id = load->board_id;
     request.from_rank = random_rank(load);
     request.to_rank = request.from_rank + PAGE_SIZE - 1;
-    const Rankfeed__V1__ExportEntriesResponse *reply = NULL;
+    const Rankfeed__V1__ExportEntriesResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     return error ? error
                  : expect(arena, reply->n_entries == as_many_as(load, PAGE_SIZE), "100 entries");
 }
 
 static const struct error *count(struct load *load, struct arena *arena) {
-    int64_t scores[COUNTED_SCORES] = {0};
+    int64_t scores[COUNTED_SCORES] = {};
     for (size_t i = 1; i < COUNTED_SCORES; i++) {
         scores[i] = g_rand_int_range(load->random, 0, 10000);
     }
@@ -51,7 +51,7 @@ static const struct error *count(struct load *load, struct arena *arena) {
     request.board_id = load->board_id;
     request.scores = scores;
     request.n_scores = COUNTED_SCORES;
-    const Rankfeed__V1__CountEntriesResponse *reply = NULL;
+    const Rankfeed__V1__CountEntriesResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     return error ? error : expect(arena, reply->counts[0] == load->population, "all from 0 on");
 }
@@ -70,7 +70,7 @@ static const struct error *update_group(struct load *load, struct arena *arena) 
     request.group_id = some_group(load, arena);
     request.add_member_ids = members;
     request.n_add_member_ids = GROUP_SIZE;
-    const Rankfeed__V1__UpdateGroupResponse *reply = NULL;
+    const Rankfeed__V1__UpdateGroupResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     return error ? error
                  : expect(arena, (size_t)reply->member_count == as_many_as(load, GROUP_SIZE),
@@ -80,7 +80,7 @@ static const struct error *update_group(struct load *load, struct arena *arena) 
 static const struct error *get_group(struct load *load, struct arena *arena) {
     Rankfeed__V1__GetGroupRequest request = RANKFEED__V1__GET_GROUP_REQUEST__INIT;
     request.group_id = some_group(load, arena);
-    const Rankfeed__V1__GetGroupResponse *reply = NULL;
+    const Rankfeed__V1__GetGroupResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     return error ? error
                  : expect(arena, reply->n_member_ids == as_many_as(load, GROUP_SIZE), "50 members");
@@ -89,14 +89,14 @@ static const struct error *get_group(struct load *load, struct arena *arena) {
 static const struct error *delete_group(struct load *load, struct arena *arena) {
     Rankfeed__V1__DeleteGroupRequest request = RANKFEED__V1__DELETE_GROUP_REQUEST__INIT;
     request.group_id = some_group(load, arena);
-    return call(load, arena, &request, NULL);
+    return call(load, arena, &request, nullptr);
 }
 
 static const struct error *list_group(struct load *load, struct arena *arena) {
     Rankfeed__V1__ListEntriesRequest request = RANKFEED__V1__LIST_ENTRIES_REQUEST__INIT;
     request.board_id = load->board_id;
     request.group_id = some_group(load, arena);
-    const Rankfeed__V1__ListEntriesResponse *reply = NULL;
+    const Rankfeed__V1__ListEntriesResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
     return error ? error
                  : expect(arena, reply->n_entries == as_many_as(load, GROUP_SIZE), "50 entries");
@@ -108,21 +108,21 @@ static const struct error *hide_and_unhide(struct load *load, struct arena *aren
     hide.board_ids = unhide.board_ids = &load->board_id;
     hide.n_board_ids = unhide.n_board_ids = 1;
     hide.member_id = unhide.member_id = random_member(load, arena);
-    const struct error *error = call(load, arena, &hide, NULL);
-    return error ? error : call(load, arena, &unhide, NULL);
+    const struct error *error = call(load, arena, &hide, nullptr);
+    return error ? error : call(load, arena, &unhide, nullptr);
 }
 
 static const struct error *remove_entry(struct load *load, struct arena *arena) {
     Rankfeed__V1__RemoveEntryRequest request = RANKFEED__V1__REMOVE_ENTRY_REQUEST__INIT;
     request.board_id = load->board_id;
     request.member_id = random_member(load, arena);
-    return call(load, arena, &request, NULL);
+    return call(load, arena, &request, nullptr);
 }
 
 static const struct error *erase(struct load *load, struct arena *arena) {
     Rankfeed__V1__EraseMemberRequest request = RANKFEED__V1__ERASE_MEMBER_REQUEST__INIT;
     request.member_id = random_member(load, arena);
-    return call(load, arena, &request, NULL);
+    return call(load, arena, &request, nullptr);
 }
 
 static const struct error *use_recents(struct load *load, struct arena *arena) {
@@ -133,13 +133,13 @@ static const struct error *use_recents(struct load *load, struct arena *arena) {
     add.user_id = list.user_id = remove.user_id = clear.user_id =
         numbered(arena, "user:", load->calls_begun);
     add.item = remove.item = random_member(load, arena);
-    const Rankfeed__V1__ListRecentResponse *reply = NULL;
-    const struct error *error = call(load, arena, &add, NULL);
+    const Rankfeed__V1__ListRecentResponse *reply = nullptr;
+    const struct error *error = call(load, arena, &add, nullptr);
     error = error ? error : call(load, arena, &list, &reply);
     error = error ? error
                   : expect(arena, strcmp(reply->items[0]->item, add.item) == 0, "the item first");
-    error = error ? error : call(load, arena, &remove, NULL);
-    return error ? error : call(load, arena, &clear, NULL);
+    error = error ? error : call(load, arena, &remove, nullptr);
+    return error ? error : call(load, arena, &clear, nullptr);
 }
 
 static const struct error *describe(struct load *load, struct arena *arena) {
@@ -147,9 +147,9 @@ static const struct error *describe(struct load *load, struct arena *arena) {
     Rankfeed__V1__ListBoardsRequest boards = RANKFEED__V1__LIST_BOARDS_REQUEST__INIT;
     Rankfeed__V1__ListPeriodsRequest periods = RANKFEED__V1__LIST_PERIODS_REQUEST__INIT;
     board.board_id = periods.board_id = load->board_id;
-    const struct error *error = call(load, arena, &board, NULL);
-    error = error ? error : call(load, arena, &boards, NULL);
-    return error ? error : call(load, arena, &periods, NULL);
+    const struct error *error = call(load, arena, &board, nullptr);
+    error = error ? error : call(load, arena, &boards, nullptr);
+    return error ? error : call(load, arena, &periods, nullptr);
 }
 
 static const struct error *update_board(struct load *load, struct arena *arena) {
@@ -162,27 +162,27 @@ static const struct error *update_board(struct load *load, struct arena *arena) 
     Rankfeed__V1__UpdateBoardRequest request = RANKFEED__V1__UPDATE_BOARD_REQUEST__INIT;
     request.board = &board;
     request.update_mask = &mask;
-    return call(load, arena, &request, NULL);
+    return call(load, arena, &request, nullptr);
 }
 
 static const struct error *delete_board(struct load *load, struct arena *arena) {
     Rankfeed__V1__DeleteBoardRequest request = RANKFEED__V1__DELETE_BOARD_REQUEST__INIT;
     request.board_id = load->board_id;
-    return call(load, arena, &request, NULL);
+    return call(load, arena, &request, nullptr);
 }
 
 static const struct error *list_snapshots(struct load *load, struct arena *arena) {
     Rankfeed__V1__ListSnapshotsRequest snapshots = RANKFEED__V1__LIST_SNAPSHOTS_REQUEST__INIT;
     Rankfeed__V1__ListFinalsRequest finals = RANKFEED__V1__LIST_FINALS_REQUEST__INIT;
-    const struct error *error = call(load, arena, &snapshots, NULL);
-    return error ? error : call(load, arena, &finals, NULL);
+    const struct error *error = call(load, arena, &snapshots, nullptr);
+    return error ? error : call(load, arena, &finals, nullptr);
 }
 
 static const struct error *finalize(struct load *load, struct arena *arena) {
     Rankfeed__V1__FinalizePeriodRequest request = RANKFEED__V1__FINALIZE_PERIOD_REQUEST__INIT;
     request.board_id = load->board_id;
     request.force = true;
-    return call(load, arena, &request, NULL);
+    return call(load, arena, &request, nullptr);
 }
 
 static const struct error *amend(struct load *load, struct arena *arena) {
@@ -194,7 +194,7 @@ static const struct error *amend(struct load *load, struct arena *arena) {
     request.board_id = load->board_id;
     request.disqualify_member_ids = members;
     request.n_disqualify_member_ids = GROUP_SIZE;
-    return call(load, arena, &request, NULL);
+    return call(load, arena, &request, nullptr);
 }
 
 const struct workload ranking_method_workloads[] = {
@@ -215,5 +215,5 @@ const struct workload ranking_method_workloads[] = {
     {"list-snapshots", list_snapshots},
     {"finalize", finalize},
     {"amend", amend},
-    {0},
+    {},
 };

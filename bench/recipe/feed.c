@@ -54,23 +54,23 @@ push_to_sorted_set(struct redis *redis, const struct delivery *delivery, struct 
 static void deliver(const struct feed *feed, const struct delivery *delivery) {
     struct redis *redis = feed->background_redis;
     struct arena *arena = delivery->arena;
-    const struct reply *followers = NULL;
+    const struct reply *followers = nullptr;
     redis_wait(redis_read(redis, arena, "SMEMBERS",
                           recipe_key(arena, "followers:", delivery->author), BYTES_NONE),
                &followers);
-    struct redis_command *last = NULL;
+    struct redis_command *last = nullptr;
     for (size_t i = 0; i < followers->count; i++) {
         last = (feed->lists ? push_to_list : push_to_sorted_set)(redis, delivery,
                                                                  followers->items[i].text);
     }
     if (last) {
-        redis_wait(last, NULL);
+        redis_wait(last, nullptr);
     }
 }
 
 static void work(void *context) {
     struct feed *feed = context;
-    for (struct delivery *delivery = NULL; (delivery = g_queue_pop_head(&feed->deliveries));) {
+    for (struct delivery *delivery = nullptr; (delivery = g_queue_pop_head(&feed->deliveries));) {
         deliver(feed, delivery);
         arena_free(delivery->arena);
         feed->pending--;
@@ -130,7 +130,7 @@ static const struct error *batch_publish(struct rpc_call *call) {
 static const struct error *get_delivery_status(struct rpc_call *call) {
     Rankfeed__V1__GetDeliveryStatusResponse *response = call->response;
     response->pending_posts = ((const struct feed *)call->context)->pending;
-    return NULL;
+    return nullptr;
 }
 
 static void stop(void *feed) {
@@ -145,11 +145,11 @@ const struct error *recipe_add_feed(const struct service *service, struct feed *
         {"GetFeed", get_feed, .access = ACCESS_READ},
         {"ListUserPosts", list_user_posts, .access = ACCESS_READ},
         {"GetDeliveryStatus", get_delivery_status, .access = ACCESS_READ},
-        {0},
+        {},
     };
     feed->redis = service->redis;
     rpc_server_add(service->server, (struct rpc_service){&rankfeed__v1__feed_service__descriptor,
-                                                         methods, feed, NULL});
+                                                         methods, feed, nullptr});
     const struct error *error =
         redis_open(service->arena, service->redis_options, &feed->background_redis);
     arena_defer(service->arena, stop, feed);

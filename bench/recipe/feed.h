@@ -24,7 +24,7 @@ struct feed {
 
 static inline bool is_pull_author(const struct feed *feed, const char *id) {
     return g_str_has_prefix(id, "player:") &&
-           strtoll(id + strlen("player:"), NULL, 10) < feed->pull_authors;
+           strtoll(id + strlen("player:"), nullptr, 10) < feed->pull_authors;
 }
 
 const struct error *recipe_add_feed(const struct service *service, struct feed *feed);

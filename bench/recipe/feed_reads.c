@@ -23,8 +23,8 @@ static const struct error *newest_ids(struct redis *redis, struct arena *arena,
     size_t room = *count;
     const struct bytes_list range = BYTES_LIST(BYTES("0"), bytes_decimal(arena, room - 1));
     struct redis_command *first = redis_read(redis, arena, "ZREVRANGE", first_key, range);
-    const struct reply *pulls = &(struct reply){0};
-    const struct error *error = authors ? redis_wait(authors, &pulls) : NULL;
+    const struct reply *pulls = &(struct reply){};
+    const struct error *error = authors ? redis_wait(authors, &pulls) : nullptr;
     struct redis_command **lists = ARENA_NEW(arena, struct redis_command *, pulls->count + 1);
     lists[0] = first;
     for (size_t i = 0; i < pulls->count; i++) {
@@ -33,7 +33,7 @@ static const struct error *newest_ids(struct redis *redis, struct arena *arena,
     }
     *count = 0;
     for (size_t i = 0; !error && i <= pulls->count; i++) {
-        const struct reply *list = NULL;
+        const struct reply *list = nullptr;
         error = redis_wait(lists[i], &list);
         merge_newest(ids, count, room, list);
     }
@@ -53,7 +53,7 @@ static const struct error *read_posts(struct redis *redis, struct arena *arena,
     for (size_t i = 0; i < *count; i++) {
         keys[i] = recipe_key(arena, "post:", ids[i]);
     }
-    const struct reply *stored = NULL;
+    const struct reply *stored = nullptr;
     error = redis_wait(
         redis_read(redis, arena, "MGET", keys[0], (struct bytes_list){keys + 1, *count - 1}),
         &stored);
@@ -64,7 +64,7 @@ static const struct error *read_posts(struct redis *redis, struct arena *arena,
         post->id = message_string(ids[i].data);
         post->author_id = message_string(stored->items[i].text.data);
         post->body = message_bytes(bytes_after(stored->items[i].text, strlen(post->author_id) + 1));
-        post->create_time = message_timestamp(arena, strtoll(ids[i].data, NULL, 10) / 1000);
+        post->create_time = message_timestamp(arena, strtoll(ids[i].data, nullptr, 10) / 1000);
         (*posts)[i] = post;
     }
     return error;
@@ -79,8 +79,8 @@ const struct error *get_feed(struct rpc_call *call) {
     struct redis_command *authors = feed->pull_authors
                                         ? redis_read(feed->redis, arena, "SMEMBERS",
                                                      recipe_key(arena, "pulls:", user), BYTES_NONE)
-                                        : NULL;
-    Rankfeed__V1__Post **posts = NULL;
+                                        : nullptr;
+    Rankfeed__V1__Post **posts = nullptr;
     response->n_items = (size_t)request->page_size;
     const struct error *error = read_posts(feed->redis, arena, recipe_key(arena, "inbox:", user),
                                            authors, &posts, &response->n_items);
@@ -98,6 +98,6 @@ const struct error *list_user_posts(struct rpc_call *call) {
     struct feed *feed = call->context;
     response->n_posts = (size_t)request->page_size;
     return read_posts(feed->redis, call->arena,
-                      recipe_key(call->arena, "posts:", bytes_of(request->user_id)), NULL,
+                      recipe_key(call->arena, "posts:", bytes_of(request->user_id)), nullptr,
                       &response->posts, &response->n_posts);
 }

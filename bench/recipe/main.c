@@ -7,13 +7,13 @@ static const struct error *start(const struct service *service, void *feed) {
     return recipe_add_feed(service, feed);
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
-    struct feed feed = {0};
+int main(int, char **argv) {
+    struct feed feed = {};
     const struct flag flags[] = {
         {"pull-authors", "COUNT", "0", "How many of the first users", .number = &feed.pull_authors,
          .max = INT32_MAX},
-        {"lists", NULL, NULL, "Deliver to lists", .on = &feed.lists},
-        {0},
+        {"lists", nullptr, nullptr, "Deliver to lists", .on = &feed.lists},
+        {},
     };
     const struct service_definition definition = {
         .summary = "The benchmark's baseline: leaderboards and feeds on plain sorted sets.",

@@ -12,7 +12,7 @@ static Rankfeed__V1__Entry *entry_of(struct arena *arena, const char *member,
                                      const struct reply *score, int64_t position) {
     Rankfeed__V1__Entry *entry = message_new(arena, &rankfeed__v1__entry__descriptor);
     entry->member_id = message_string(member);
-    entry->score = score->text.data ? strtoll(score->text.data, NULL, 10) : 0;
+    entry->score = score->text.data ? strtoll(score->text.data, nullptr, 10) : 0;
     entry->rank = position + 1;
     return entry;
 }
@@ -30,11 +30,11 @@ static size_t entries_of(struct arena *arena, const struct reply *rows, int64_t 
 static const struct error *get_board(struct rpc_call *call) {
     Rankfeed__V1__GetBoardResponse *response = call->response;
     response->board = message_new(call->arena, &rankfeed__v1__board__descriptor);
-    return NULL;
+    return nullptr;
 }
 
-static const struct error *list_periods(struct rpc_call *call G_GNUC_UNUSED) {
-    return NULL;
+static const struct error *list_periods(struct rpc_call *) {
+    return nullptr;
 }
 
 struct submission {
@@ -60,8 +60,8 @@ static struct submission send_submission(struct rpc_call *call,
 
 static const struct error *await_submission(struct arena *arena, struct submission submission,
                                             const char *member, Rankfeed__V1__Entry **entry) {
-    const struct reply *score = NULL;
-    const struct reply *rank = NULL;
+    const struct reply *score = nullptr;
+    const struct reply *rank = nullptr;
     const struct error *error = redis_wait(submission.write, &score);
     if (!error && submission.rank) {
         error = redis_wait(submission.rank, &rank);
@@ -87,7 +87,7 @@ static const struct error *batch_submit_scores(struct rpc_call *call) {
     response->n_results = request->n_submissions;
     response->results =
         ARENA_NEW(call->arena, Rankfeed__V1__SubmitScoreResult *, response->n_results);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < response->n_results; i++) {
         response->results[i] =
             message_new(call->arena, &rankfeed__v1__submit_score_result__descriptor);
@@ -100,7 +100,7 @@ static const struct error *batch_submit_scores(struct rpc_call *call) {
 static const struct error *get_around(struct rpc_call *call) {
     const Rankfeed__V1__GetAroundRequest *request = call->request;
     Rankfeed__V1__GetAroundResponse *response = call->response;
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = redis_wait(
         redis_eval(call->context, call->arena, &around_lua, BYTES_LIST(bytes_of(request->board_id)),
                    BYTES_LIST(bytes_of(request->member_id),
@@ -114,7 +114,7 @@ static const struct error *get_around(struct rpc_call *call) {
 static const struct error *list_entries(struct rpc_call *call) {
     const Rankfeed__V1__ListEntriesRequest *request = call->request;
     Rankfeed__V1__ListEntriesResponse *response = call->response;
-    const struct reply *rows = NULL;
+    const struct reply *rows = nullptr;
     const struct error *error = redis_wait(
         redis_read(call->context, call->arena, "ZREVRANGE", bytes_of(request->board_id),
                    BYTES_LIST(BYTES("0"),
@@ -142,13 +142,13 @@ static const struct error *get_ranks(struct rpc_call *call) {
         ranks[i] =
             redis_read(call->context, call->arena, "ZREVRANK", board, BYTES_LIST(members[i]));
     }
-    const struct reply *scores = NULL;
+    const struct reply *scores = nullptr;
     const struct error *error = redis_wait(redis_read(call->context, call->arena, "ZMSCORE", board,
                                                       (struct bytes_list){members, count}),
                                            &scores);
     response->entries = ARENA_NEW(call->arena, Rankfeed__V1__Entry *, count);
     for (size_t i = 0; !error && i < count; i++) {
-        const struct reply *rank = NULL;
+        const struct reply *rank = nullptr;
         error = redis_wait(ranks[i], &rank);
         response->entries[response->n_entries++] =
             entry_of(call->arena, members[i].data, reply_at(scores, i), rank->integer);
@@ -161,7 +161,7 @@ static const struct error *get_ranks(struct rpc_call *call) {
 static const struct error *build_snapshot(struct rpc_call *call) {
     const Rankfeed__V1__BuildSnapshotRequest *request = call->request;
     Rankfeed__V1__BuildSnapshotResponse *response = call->response;
-    const struct reply *copied = NULL;
+    const struct reply *copied = nullptr;
     const struct error *error =
         redis_wait(redis_write(call->context, call->arena, "ZRANGESTORE", BYTES("copy"),
                                BYTES_LIST(bytes_of(request->board_id), BYTES("0"), BYTES("-1"))),
@@ -180,13 +180,13 @@ void recipe_add_ranking(const struct service *service) {
         {"GetAround", get_around, .access = ACCESS_READ},
         {"ListEntries", list_entries, .access = ACCESS_READ},
         {"GetRanks", get_ranks, .access = ACCESS_READ},
-        {0},
+        {},
     };
     static const struct rpc_method snapshots[] = {
-        {"BuildSnapshot", build_snapshot, .access = ACCESS_ADMIN}, {0}};
+        {"BuildSnapshot", build_snapshot, .access = ACCESS_ADMIN}, {}};
     rpc_server_add(service->server, (struct rpc_service){&rankfeed__v1__ranking_service__descriptor,
-                                                         ranking, service->redis, NULL});
+                                                         ranking, service->redis, nullptr});
     rpc_server_add(service->server,
                    (struct rpc_service){&rankfeed__v1__snapshot_service__descriptor, snapshots,
-                                        service->redis, NULL});
+                                        service->redis, nullptr});
 }

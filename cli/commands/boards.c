@@ -7,7 +7,7 @@ static const struct error *take_decimals(struct invocation *invocation, char *so
                                          Rankfeed__V1__Board *rollup) {
     Rankfeed__V1__GetBoardRequest request = RANKFEED__V1__GET_BOARD_REQUEST__INIT;
     request.board_id = source_id;
-    const Rankfeed__V1__GetBoardResponse *source = NULL;
+    const Rankfeed__V1__GetBoardResponse *source = nullptr;
     const struct error *error =
         cli_call(invocation->cli, invocation->arena, &request.base, &source);
     rollup->decimals = error ? 0 : source->board->decimals;
@@ -19,7 +19,7 @@ static const struct error *prepare_creation(struct invocation *invocation, void 
     char *const *ids = arguments(invocation, "rollup-of");
     if (!*ids) {
         return board->operation && !board->rollup
-                   ? rollup_terms_apply(invocation, NULL)
+                   ? rollup_terms_apply(invocation, nullptr)
                    : invocation_misuse(invocation,
                                        board->rollup ? "--aggregate and --divisor need --rollup-of"
                                                      : "--operation is required: add, best or set");
@@ -70,7 +70,7 @@ static bool shortens_retention(const struct invocation *invocation, const void *
 }
 
 /* For its time zone, or so as not to ask about one that is not there. */
-static const struct error *find_board(struct invocation *invocation, void *request G_GNUC_UNUSED) {
+static const struct error *find_board(struct invocation *invocation, void *) {
     return invocation_find_board(invocation);
 }
 
@@ -113,7 +113,7 @@ static const struct column board_fields[] = {
     COLUMN("retention", "board.retention", STYLE_DURATION),
     COLUMN("aggregate", "board.rollup.aggregate", STYLE_WORD),
     COLUMN("divisor", "board.rollup.divisor", STYLE_NUMBER),
-    {0},
+    {},
 };
 
 #define UPDATABLE_FLAGS                                                                            \
@@ -141,13 +141,14 @@ static const struct parameter creation[] = {
     FLAG("week-start", "board.week_start", "A day's name (default: monday)"),
     FLAG("start", "board.start_time", "The first instant of the event"),
     UPDATABLE_FLAGS,
-    FLAG("rollup-of", NULL, "Combine that board's scores. May be repeated", .placeholder = "BOARD"),
+    FLAG("rollup-of", nullptr, "Combine that board's scores. May be repeated",
+         .placeholder = "BOARD"),
     FLAG("aggregate", "board.rollup.aggregate", "sum or best (default: sum)"),
     FLAG("divisor", "board.rollup.divisor", "Divides the combined score"),
-    FLAG("last-periods", NULL, "Take so many periods, not those in the rollup's own",
+    FLAG("last-periods", nullptr, "Take so many periods, not those in the rollup's own",
          .placeholder = "[SOURCE=]N"),
     ROLLUP_TERM_FLAGS,
-    {0},
+    {},
 };
 
 const struct command board_commands[] = {
@@ -172,7 +173,7 @@ const struct command board_commands[] = {
      "board update weekly --finalize-after 10m --retention 30d --yes\n"
      "board update weekly --boost 2026-12-25=2",
      PARAMETERS(OPERAND("BOARD", "board.id"), UPDATABLE_FLAGS, ROLLUP_TERM_FLAGS,
-                FLAG("no-boosts", NULL, "Drop the boosts that it has")),
+                FLAG("no-boosts", nullptr, "Drop the boosts that it has")),
      &rankfeed__v1__update_board_request__descriptor, .columns = board_fields,
      .question = "Delete every period of {BOARD} that ended over {retention} ago?",
      .prepare = prepare_update, .needs_question = shortens_retention, .show = show_board},
@@ -187,5 +188,5 @@ const struct command board_commands[] = {
          COLUMNS(COLUMN("START", "start_time", STYLE_TIME), COLUMN("END", "end_time", STYLE_TIME),
                  COLUMN("STATE", "state", STYLE_WORD)),
      .pages = true, .on_console = true, .prepare = find_board},
-    {0},
+    {},
 };

@@ -12,7 +12,7 @@
 
 enum {
     /* The feed service's default threshold, so the celebrity is delivered by pull. */
-    CELEBRITY_FOLLOWERS = 100000,
+    CELEBRITY_FOLLOWERS = 100'000,
     FRIENDS = 3,
     DIRECTORY_DEPTH = 4,
 };
@@ -43,7 +43,7 @@ static void write_players(FILE *file, int64_t players) {
     fputs("member,score\ndemo:1,100000\ndemo:2,100\n", file);
     for (int64_t i = 3; i <= players; i++) {
         double skill = g_random_double() * g_random_double();
-        fprintf(file, "demo:%" PRId64 ",%d\n", i, (int)(skill * skill * 100000));
+        fprintf(file, "demo:%" PRId64 ",%d\n", i, (int)(skill * skill * 100'000));
     }
 }
 
@@ -63,7 +63,7 @@ static const struct error *generate(struct arena *arena, const char *directory, 
     if (file) {
         write(file, count);
     }
-    return file && fclose(file) == 0 ? NULL
+    return file && fclose(file) == 0 ? nullptr
                                      : error_new(arena, REASON_INTERNAL, "cannot write in %s: %s",
                                                  directory, g_strerror(errno));
 }
@@ -72,9 +72,9 @@ static const struct error *play(struct cli *cli, const char *directory, const ch
     bool narrates = g_ascii_isupper(line[0]);
     printf(narrates ? "\n== %s\n" : "$ rankfeed %s\n", line);
     fflush(stdout);
-    g_auto(GStrv) words = NULL;
-    if (narrates || !g_shell_parse_argv(line, NULL, &words, NULL)) {
-        return NULL;
+    g_auto(GStrv) words = nullptr;
+    if (narrates || !g_shell_parse_argv(line, nullptr, &words, nullptr)) {
+        return nullptr;
     }
     const struct command *command = command_named(cli->arena, words[0]);
     char **argv = words + !command;
@@ -82,7 +82,7 @@ static const struct error *play(struct cli *cli, const char *directory, const ch
         command ? command
                 : command_named(cli->arena, arena_printf(cli->arena, "%s %s", words[0], words[1]));
     struct invocation *invocation = invocation_new(cli, cli->arena, command);
-    const struct error *error = invocation_parse(invocation, argv, NULL);
+    const struct error *error = invocation_parse(invocation, argv, nullptr);
     const char *file = argument(invocation, "FILE");
     int64_t start_ms = clock_steady_ms();
     if (file) {
@@ -95,8 +95,7 @@ static const struct error *play(struct cli *cli, const char *directory, const ch
     return error;
 }
 
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int type G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED) {
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 
@@ -110,13 +109,13 @@ static const struct error *start_private_stack(struct cli *cli, const char *dire
         cli->addresses[peer] = arena_printf(cli->arena, "127.0.0.1:%d", stack_free_port());
     }
     puts("== Starting a private Redis and the three services, on temporary data");
-    return stack_start(cli, directory, &(struct stack *){NULL});
+    return stack_start(cli, directory, &(struct stack *){nullptr});
 }
 
 static const struct error *run_demo(struct invocation *invocation) {
     struct cli *cli = invocation->cli;
     signals_cancel_on_stop(cli->arena);
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     char *directory = g_dir_make_tmp("rankfeed-demo-XXXXXX", &failure);
     if (!directory) {
         return error_new(cli->arena, REASON_INTERNAL, "%s", failure->message);
@@ -124,7 +123,7 @@ static const struct error *run_demo(struct invocation *invocation) {
     arena_defer(cli->arena, remove_directory, directory);
     int64_t players = 0;
     const struct error *error = argument_read(
-        invocation, (struct flag){"players", .number = &players, .min = 10, .max = 100000000});
+        invocation, (struct flag){"players", .number = &players, .min = 10, .max = 100'000'000});
     error = error || argument(invocation, "running") ? error : start_private_stack(cli, directory);
     error = error ? error : generate(cli->arena, directory, "players.csv", write_players, players);
     error =
@@ -139,10 +138,11 @@ static const struct error *run_demo(struct invocation *invocation) {
 const struct command demo_commands[] = {
     {"demo", "Show the product on generated data, and leave nothing behind", "demo --players 50000",
      PARAMETERS(
-         FLAG("players", NULL, "How many to generate", .placeholder = "N", .fallback = "1000000"),
-         FLAG("running", NULL,
+         FLAG("players", nullptr, "How many to generate", .placeholder = "N",
+              .fallback = "1000000"),
+         FLAG("running", nullptr,
               "Use the services that are running, and leave the board demo-season and users demo:N "
               "there")),
      .run = run_demo},
-    {0},
+    {},
 };

@@ -34,7 +34,7 @@ static const struct column columns[] = {
     COLUMN("METADATA", "metadata", STYLE_TEXT, .optional = true),
     COLUMN("BASE64", "metadata_base64", STYLE_TEXT, .optional = true),
     COLUMN("", "note", STYLE_TEXT),
-    {0},
+    {},
 };
 
 static const char *viewer_of(const struct invocation *invocation) {
@@ -57,15 +57,15 @@ void entries_show(struct invocation *invocation, json_t *reply, GString *out) {
         json_object_set_new(entry, "note", json_string(note));
         if (viewer_entry && (is_viewer || i + 1 == json_array_size(entries))) {
             (void)(is_viewer || json_array_append(entries, viewer_entry));
-            viewer_entry = NULL;
+            viewer_entry = nullptr;
         }
     }
-    table_append(out, invocation->arena, columns, entries, NULL);
+    table_append(out, invocation->arena, columns, entries, nullptr);
     json_t *missing = json_at(reply, "missing_member_ids");
     for (size_t i = 0; i < json_array_size(missing); i++) {
         g_string_append_printf(
             out, "%s has no score.\n",
-            table_cell(invocation->arena, json_array_get(missing, i), STYLE_TEXT, NULL));
+            table_cell(invocation->arena, json_array_get(missing, i), STYLE_TEXT, nullptr));
     }
     view_show(invocation, reply, out);
 }

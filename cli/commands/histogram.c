@@ -23,10 +23,10 @@ static const struct error *find_spread(struct invocation *invocation,
     request.at = count->at;
     request.page_size = 1;
     request.start_case = RANKFEED__V1__LIST_ENTRIES_REQUEST__START_START_POSITION;
-    int64_t scores[3] = {0};
+    int64_t scores[3] = {};
     int64_t total = 1;
     for (int64_t i = 0; i < 3; i++) {
-        const Rankfeed__V1__ListEntriesResponse *page = NULL;
+        const Rankfeed__V1__ListEntriesResponse *page = nullptr;
         request.start_position = MAX(total * i / 2, 1);
         const struct error *error =
             cli_call(invocation->cli, invocation->arena, &request.base, &page);
@@ -37,7 +37,7 @@ static const struct error *find_spread(struct invocation *invocation,
         scores[i] = page->n_entries ? page->entries[0]->score : scores[MAX(i - 1, 0)];
     }
     *spread = (struct spread){MIN(scores[0], scores[2]), scores[1], MAX(scores[0], scores[2])};
-    return NULL;
+    return nullptr;
 }
 
 /* 1, 2, 5, 10, 20 and so on. */
@@ -85,8 +85,8 @@ static size_t choose_bounds(struct spread spread, int64_t buckets, int64_t *boun
 }
 
 static const struct error *ask_histogram(struct invocation *invocation, json_t **reply) {
-    Rankfeed__V1__CountEntriesRequest *request = NULL;
-    struct spread spread = {0};
+    Rankfeed__V1__CountEntriesRequest *request = nullptr;
+    struct spread spread = {};
     int64_t buckets = 0;
     const struct error *error = argument_read(
         invocation, (struct flag){"buckets", .number = &buckets, .min = 2, .max = MOST_BUCKETS});
@@ -103,7 +103,7 @@ static const struct error *ask_histogram(struct invocation *invocation, json_t *
     for (size_t i = 0; i < count; i++) {
         request->scores[i] = bounds[i] - ascending;
     }
-    const Rankfeed__V1__CountEntriesResponse *response = NULL;
+    const Rankfeed__V1__CountEntriesResponse *response = nullptr;
     error = cli_call(invocation->cli, invocation->arena, &request->base, &response);
     if (error || response->n_counts != count) {
         return error;
@@ -124,7 +124,7 @@ static const struct error *ask_histogram(struct invocation *invocation, json_t *
     }
     *reply =
         json_pack("{s:o,s:o}", "buckets", rows, "view", json_of_message(&response->view->base));
-    return NULL;
+    return nullptr;
 }
 
 static void show_histogram(struct invocation *invocation, json_t *reply, GString *out) {
@@ -139,19 +139,19 @@ static void show_histogram(struct invocation *invocation, json_t *reply, GString
             (gsize)((json_number_at(bucket, "count") * BAR_WIDTH + most - 1) / most), '#');
         json_object_set_new(bucket, "bar", json_string(bar));
     }
-    table_append(out, invocation->arena, invocation->command->columns, buckets, NULL);
+    table_append(out, invocation->arena, invocation->command->columns, buckets, nullptr);
     view_show(invocation, reply, out);
 }
 
 const struct command histogram_commands[] = {
     {"histogram", "Show how a board's scores are spread", "histogram season --buckets 10",
      PARAMETERS(OPERAND("BOARD", "board_id"),
-                FLAG("buckets", NULL, "The most to use", .placeholder = "N", .fallback = "24"),
+                FLAG("buckets", nullptr, "The most to use", .placeholder = "N", .fallback = "24"),
                 READ_FLAGS),
      &rankfeed__v1__count_entries_request__descriptor,
      .columns =
          COLUMNS(COLUMN("FROM", "from_score", STYLE_NUMBER), COLUMN("TO", "to_score", STYLE_NUMBER),
                  COLUMN("MEMBERS", "count", STYLE_NUMBER), COLUMN("", "bar", STYLE_TEXT)),
      .watches = true, .on_console = true, .ask = ask_histogram, .show = show_histogram},
-    {0},
+    {},
 };

@@ -2,7 +2,7 @@
 
 #include "cli/text/json.h"
 
-static void show_removal(struct invocation *invocation G_GNUC_UNUSED, json_t *reply, GString *out) {
+static void show_removal(struct invocation *, json_t *reply, GString *out) {
     g_string_append(out, json_is_true(json_at(reply, "removed")) ? "The score is removed.\n"
                                                                  : "There was no such score.\n");
 }
@@ -10,7 +10,7 @@ static void show_removal(struct invocation *invocation G_GNUC_UNUSED, json_t *re
 static const struct column recent_columns[] = {
     COLUMN("USED", "use_time", STYLE_TIME),
     COLUMN("ITEM", "item", STYLE_TEXT),
-    {0},
+    {},
 };
 
 #define LIST_FLAG FLAG("list", "list_id", "Which of the user's lists (default: searches)")
@@ -60,5 +60,5 @@ const struct command member_commands[] = {
      PARAMETERS(OPERAND("USER", "user_id"), LIST_FLAG),
      &rankfeed__v1__clear_recent_request__descriptor, .question = "Empty this list of {USER}?",
      .sentence = "The list is empty."},
-    {0},
+    {},
 };

@@ -11,20 +11,20 @@
 static void show_published(struct invocation *invocation, json_t *reply, GString *out) {
     g_string_append_printf(
         out, "%s published %s, delivered by %s.\n",
-        table_cell(invocation->arena, json_at(reply, "post.author_id"), STYLE_TEXT, NULL),
+        table_cell(invocation->arena, json_at(reply, "post.author_id"), STYLE_TEXT, nullptr),
         json_text_at(reply, "post.id"),
         enum_short_name(invocation->arena, json_text_at(reply, "delivery")));
 }
 
 static const struct error *get_posts(struct invocation *invocation, json_t **reply) {
-    ProtobufCMessage *request = NULL;
-    const Rankfeed__V1__GetPostsResponse *response = NULL;
+    ProtobufCMessage *request = nullptr;
+    const Rankfeed__V1__GetPostsResponse *response = nullptr;
     const struct error *error = request_build(invocation, &request);
     error = error ? error : cli_call(invocation->cli, invocation->arena, request, &response);
     if (!error && response->n_posts == 0) {
         return error_new(invocation->arena, REASON_POST_NOT_FOUND, "there is no such post");
     }
-    *reply = error ? NULL : json_of_message(&response->base);
+    *reply = error ? nullptr : json_of_message(&response->base);
     return error;
 }
 
@@ -34,12 +34,11 @@ static void show_found(struct invocation *invocation, json_t *reply, GString *ou
     for (size_t i = 0; i < json_array_size(missing); i++) {
         g_string_append_printf(
             out, "There is no post %s.\n",
-            table_cell(invocation->arena, json_array_get(missing, i), STYLE_TEXT, NULL));
+            table_cell(invocation->arena, json_array_get(missing, i), STYLE_TEXT, nullptr));
     }
 }
 
-static void show_deletion(struct invocation *invocation G_GNUC_UNUSED, json_t *reply,
-                          GString *out) {
+static void show_deletion(struct invocation *, json_t *reply, GString *out) {
     g_string_append(out, json_is_true(json_at(reply, "deleted")) ? "The post is deleted.\n"
                                                                  : "There was no such post.\n");
 }
@@ -49,7 +48,7 @@ static void show_feed(struct invocation *invocation, json_t *reply, GString *out
     if (json_is_true(json_at(reply, "ranks_unavailable"))) {
         g_string_append_printf(
             out, "No ranks: %s\n",
-            table_cell(invocation->arena, json_at(reply, "ranks_error"), STYLE_TEXT, NULL));
+            table_cell(invocation->arena, json_at(reply, "ranks_error"), STYLE_TEXT, nullptr));
     }
 }
 
@@ -90,7 +89,7 @@ static bool print_arrivals(void *context, const void *response) {
 
 /* Once it has begun, it goes on from its last token whenever the server comes back. */
 static const struct error *watch_feed(struct invocation *invocation) {
-    g_autoptr(GString) token = g_string_new(NULL);
+    g_autoptr(GString) token = g_string_new(nullptr);
     struct watching watching = {invocation, .token = token};
     signals_cancel_on_stop(invocation->arena);
     const struct error *error = request_build(invocation, &watching.request);
@@ -102,7 +101,7 @@ static const struct error *watch_feed(struct invocation *invocation) {
         error = broke ? fiber_sleep(SECOND_MS) : error_copy(invocation->arena, error);
         arena_free(arena);
     }
-    return fiber_cancelled() ? NULL : error;
+    return fiber_cancelled() ? nullptr : error;
 }
 
 static const struct column post_columns[] = {
@@ -111,7 +110,7 @@ static const struct column post_columns[] = {
     COLUMN("AUTHOR", "author_id", STYLE_TEXT),
     COLUMN("POST", "body", STYLE_TEXT),
     COLUMN("BASE64", "body_base64", STYLE_TEXT, .optional = true),
-    {0},
+    {},
 };
 
 static const struct column item_columns[] = {
@@ -120,7 +119,7 @@ static const struct column item_columns[] = {
     COLUMN("RANK", "author_entry.rank", STYLE_NUMBER, .optional = true),
     COLUMN("POST", "post.body", STYLE_TEXT),
     COLUMN("BASE64", "post.body_base64", STYLE_TEXT, .optional = true),
-    {0},
+    {},
 };
 
 #define SINCE_FLAG                                                                                 \
@@ -172,5 +171,5 @@ const struct command post_commands[] = {
      .columns = COLUMNS(COLUMN("pending posts", "pending_posts", STYLE_NUMBER),
                         COLUMN("oldest", "oldest_pending_age", STYLE_DURATION)),
      .watches = true, .on_console = true},
-    {0},
+    {},
 };

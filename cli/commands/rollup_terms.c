@@ -9,14 +9,14 @@ static const char *const flag_names[TERM_KINDS] = {"weight", "last-periods", "bo
 
 struct term {
     enum term_kind kind;
-    const char *source; /* NULL: all. */
+    const char *source; /* Null: all. */
     int64_t at_ms;
     int64_t number;
 };
 
-/* From the right, since an id may hold anything. Leaves `*text` at what was before, or NULL. */
+/* From the right, since an id may hold anything. Leaves `*text` at what was before, or null. */
 static const char *cut_after(char **text, char mark) {
-    char *found = *text ? strrchr(*text, mark) : NULL;
+    char *found = *text ? strrchr(*text, mark) : nullptr;
     if (!found) {
         return g_steal_pointer(text);
     }
@@ -78,7 +78,7 @@ static const struct error *apply(struct invocation *invocation, Rankfeed__V1__Ro
             set_boost(invocation->arena, source, term);
         }
     }
-    return found ? NULL
+    return found ? nullptr
                  : invocation_misuse(invocation, "--%s names no source of the rollup",
                                      flag_names[term.kind]);
 }
@@ -86,7 +86,7 @@ static const struct error *apply(struct invocation *invocation, Rankfeed__V1__Ro
 bool rollup_terms_given(const struct invocation *invocation) {
     bool given = argument(invocation, "no-boosts");
     for (enum term_kind kind = 0; kind < TERM_KINDS; kind++) {
-        given |= argument(invocation, flag_names[kind]) != NULL;
+        given |= argument(invocation, flag_names[kind]) != nullptr;
     }
     return given;
 }
@@ -97,12 +97,12 @@ const struct error *rollup_terms_apply(struct invocation *invocation,
         return rollup_terms_given(invocation)
                    ? invocation_misuse(invocation,
                                        "only a rollup has weights, boosts and last periods")
-                   : NULL;
+                   : nullptr;
     }
     for (size_t i = 0; argument(invocation, "no-boosts") && i < rollup->n_sources; i++) {
         rollup->sources[i]->n_boosts = 0;
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (enum term_kind kind = 0; kind < TERM_KINDS; kind++) {
         for (char *const *text = arguments(invocation, flag_names[kind]); !error && *text; text++) {
             struct term term = {.kind = kind};

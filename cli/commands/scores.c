@@ -9,7 +9,7 @@
 static void show_submitted(struct invocation *invocation, json_t *reply, GString *out) {
     g_string_append_printf(
         out, "%s has %s",
-        table_cell(invocation->arena, json_at(reply, "entry.member_id"), STYLE_TEXT, NULL),
+        table_cell(invocation->arena, json_at(reply, "entry.member_id"), STYLE_TEXT, nullptr),
         json_text_at(reply, "entry.score"));
     if (json_is_true(json_at(reply, "entry.hidden"))) {
         g_string_append(out, ", and is hidden");
@@ -28,8 +28,8 @@ static void show_submitted(struct invocation *invocation, json_t *reply, GString
 }
 
 static const struct error *ask_counts(struct invocation *invocation, json_t **reply) {
-    const Rankfeed__V1__CountEntriesRequest *request = NULL;
-    const Rankfeed__V1__CountEntriesResponse *response = NULL;
+    const Rankfeed__V1__CountEntriesRequest *request = nullptr;
+    const Rankfeed__V1__CountEntriesResponse *response = nullptr;
     const struct error *error = request_build(invocation, &request);
     error = error ? error : cli_call(invocation->cli, invocation->arena, &request->base, &response);
     if (error) {
@@ -43,7 +43,7 @@ static const struct error *ask_counts(struct invocation *invocation, json_t **re
     }
     *reply =
         json_pack("{s:o,s:o}", "counts", counts, "view", json_of_message(&response->view->base));
-    return NULL;
+    return nullptr;
 }
 
 static void show_counts(struct invocation *invocation, json_t *reply, GString *out) {
@@ -95,5 +95,5 @@ const struct command score_commands[] = {
      .columns = COLUMNS(COLUMN("SCORE", "score", STYLE_NUMBER),
                         COLUMN("OR BETTER", "count", STYLE_NUMBER)),
      .ask = ask_counts, .show = show_counts},
-    {0},
+    {},
 };

@@ -49,5 +49,5 @@ const struct command snapshot_commands[] = {
          COLUMN("PERIOD", "view.period_start_time", STYLE_TIME, .optional = true),
          COLUMN("LAST ERROR", "last_error", STYLE_TEXT, .optional = true)),
      .pages = true, .watches = true},
-    {0},
+    {},
 };

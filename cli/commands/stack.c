@@ -40,7 +40,7 @@ struct stack {
     size_t child_count;
 };
 
-int stack_free_port(void) {
+int stack_free_port() {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     int probe = socket(AF_INET, SOCK_STREAM, 0);
@@ -58,14 +58,14 @@ static void stop(void *context) {
     for (size_t i = stack->child_count; i-- > 0;) {
         if (stack->children[i].pid) {
             kill(stack->children[i].pid, SIGTERM);
-            (void)TEMP_FAILURE_RETRY(waitpid(stack->children[i].pid, NULL, 0));
+            (void)TEMP_FAILURE_RETRY(waitpid(stack->children[i].pid, nullptr, 0));
         }
     }
     close(stack->lock);
 }
 
 /* Its own session keeps Ctrl-C from reaching the child before its turn. */
-static void tie_to_parent(void *unused G_GNUC_UNUSED) {
+static void tie_to_parent(void *) {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
@@ -75,19 +75,19 @@ static const struct error *spawn(struct stack *stack, const char *name, const ch
     /* The URL has the password, which other users could read in a command line. */
     g_auto(GStrv) environment =
         g_environ_setenv(g_get_environ(), "RANKFEED_REDIS", stack->redis_url, TRUE);
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     struct child child = {.name = name};
     int pipe = -1;
     if (!g_spawn_async_with_pipes(
-            stack->child_count == 0 ? stack->directory : NULL, (char **)argv, environment,
+            stack->child_count == 0 ? stack->directory : nullptr, (char **)argv, environment,
             G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
-            tie_to_parent, NULL, &child.pid, &pipe, NULL, NULL, &failure)) {
+            tie_to_parent, nullptr, &child.pid, &pipe, nullptr, nullptr, &failure)) {
         return error_new(stack->arena, REASON_INTERNAL, "%s", failure->message);
     }
     dprintf(pipe, "%s", input);
     close(pipe);
     stack->children[stack->child_count++] = child;
-    return NULL;
+    return nullptr;
 }
 
 /* Waits a moment, and fails if a child has ended. */
@@ -95,7 +95,7 @@ static const struct error *watch(struct stack *stack) {
     const struct error *error = fiber_sleep(POLL_MS);
     for (size_t i = 0; !error && i < stack->child_count; i++) {
         struct child *child = &stack->children[i];
-        if (waitpid(child->pid, NULL, WNOHANG) == child->pid) {
+        if (waitpid(child->pid, nullptr, WNOHANG) == child->pid) {
             child->pid = 0;
             error =
                 error_new(stack->arena, REASON_INTERNAL, "%s has stopped; see %s%s", child->name,
@@ -116,11 +116,11 @@ static const struct error *start_redis(struct stack *stack) {
                      "hash-max-listpack-value 128\n",
                      port, password);
     const struct error *error =
-        spawn(stack, "Redis", (const char *[]){"redis-server", "-", NULL}, configuration);
+        spawn(stack, "Redis", (const char *[]){"redis-server", "-", nullptr}, configuration);
 
     /* It is ready once it has loaded its data, and any prefix will do to find that out. */
     struct arena *arena = arena_new();
-    struct redis *redis = NULL;
+    struct redis *redis = nullptr;
     const struct redis_options options = {stack->redis_url, "rf:", .timeout_ms = 5000};
     error = error ? error : error_copy(stack->arena, redis_open(arena, &options, &redis));
     while (!error && !redis_connected(redis)) {
@@ -147,15 +147,15 @@ static const struct error *start_service(struct stack *stack, enum peer peer) {
         return error_new(cli->arena, REASON_INVALID_ARGUMENT, "something is already serving on %s",
                          cli->addresses[peer]);
     }
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = g_file_read_link("/proc/self/exe", nullptr);
     g_autofree char *beside_self = g_path_get_dirname(self);
-    g_autofree char *program = g_build_filename(beside_self, programs[peer], NULL);
+    g_autofree char *program = g_build_filename(beside_self, programs[peer], nullptr);
     const char *argv[] = {program,
                           "--listen",
                           cli->addresses[peer],
-                          peer == PEER_RANKING ? NULL : "--ranking",
+                          peer == PEER_RANKING ? nullptr : "--ranking",
                           cli->addresses[PEER_RANKING],
-                          NULL};
+                          nullptr};
     const struct error *error = spawn(stack, programs[peer], argv, "");
     while (!error && !is_serving(cli, peer)) {
         error = watch(stack);
@@ -175,7 +175,7 @@ static const struct error *lock_directory(struct stack *stack) {
         return error_new(stack->arena, REASON_INVALID_ARGUMENT, "another `rankfeed up` is using %s",
                          stack->directory);
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *check_settings(const struct cli *cli) {
@@ -186,7 +186,7 @@ static const struct error *check_settings(const struct cli *cli) {
             "private services take no --token, --tls options, RANKFEED_METRICS_LISTEN or "
             "RANKFEED_HEALTH_LISTEN; unset them, or run the three servers yourself");
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *stack_start(struct cli *cli, const char *data_directory,
@@ -206,7 +206,7 @@ const struct error *stack_start(struct cli *cli, const char *data_directory,
 static const struct error *run_up(struct invocation *invocation) {
     struct cli *cli = invocation->cli;
     const char *directory = argument(invocation, "data");
-    struct stack *stack = NULL;
+    struct stack *stack = nullptr;
     signals_cancel_on_stop(cli->arena);
     const struct error *error = stack_start(cli, directory, &stack);
     if (!error) {
@@ -219,13 +219,13 @@ static const struct error *run_up(struct invocation *invocation) {
     while (!error) {
         error = watch(stack);
     }
-    return fiber_cancelled() ? NULL : error;
+    return fiber_cancelled() ? nullptr : error;
 }
 
 const struct command stack_commands[] = {
     {"up", "Run a private Redis and the three services until Ctrl-C", "up --data ~/rankfeed",
-     PARAMETERS(FLAG("data", NULL, "Where Redis keeps its files", .placeholder = "DIRECTORY",
+     PARAMETERS(FLAG("data", nullptr, "Where Redis keeps its files", .placeholder = "DIRECTORY",
                      .fallback = "data")),
      .run = run_up},
-    {0},
+    {},
 };

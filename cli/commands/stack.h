@@ -10,4 +10,4 @@ struct stack;
 const struct error *stack_start(struct cli *cli, const char *data_directory, struct stack **stack);
 
 /* A loopback port that was free a moment ago. */
-int stack_free_port(void);
+int stack_free_port();

@@ -8,9 +8,9 @@
 
 #include <inttypes.h>
 
-static const int64_t patience_ms = 5 * SECOND_MS;
-static const int64_t recent_ms = 10 * MINUTE_MS;
-static const int64_t longest_delivery_ms = 30 * SECOND_MS;
+constexpr int64_t PATIENCE_MS = 5 * SECOND_MS;
+constexpr int64_t RECENT_MS = 10 * MINUTE_MS;
+constexpr int64_t LONGEST_DELIVERY_MS = 30 * SECOND_MS;
 
 struct checkup {
     struct cli *cli;
@@ -18,14 +18,13 @@ struct checkup {
     enum peer peer;
     size_t count;
     const char *detail;
-    const char *advice; /* NULL if all is well. */
+    const char *advice; /* Null if all is well. */
 };
 
-static const struct error *count_boards(void *context, struct arena *arena G_GNUC_UNUSED,
-                                        const void *page) {
+static const struct error *count_boards(void *context, struct arena *, const void *page) {
     ((struct checkup *)context)->count +=
         ((const Rankfeed__V1__ListBoardsResponse *)page)->n_boards;
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *check_ranking(struct checkup *checkup) {
@@ -37,15 +36,14 @@ static const struct error *check_ranking(struct checkup *checkup) {
     return error;
 }
 
-static const struct error *look_at_snapshots(void *context, struct arena *arena G_GNUC_UNUSED,
-                                             const void *response) {
+static const struct error *look_at_snapshots(void *context, struct arena *, const void *response) {
     struct checkup *checkup = context;
     const Rankfeed__V1__ListSnapshotsResponse *page = response;
     checkup->count += page->n_snapshots;
     for (size_t i = 0; i < page->n_snapshots; i++) {
         const Rankfeed__V1__Snapshot *snapshot = page->snapshots[i];
         if (snapshot->last_error_time &&
-            ms_of_timestamp(snapshot->last_error_time) > clock_wall_ms() - recent_ms) {
+            ms_of_timestamp(snapshot->last_error_time) > clock_wall_ms() - RECENT_MS) {
             checkup->detail =
                 arena_printf(checkup->arena, "Work on %s failed in the last 10 minutes: %s",
                              snapshot->board_id, snapshot->last_error);
@@ -53,7 +51,7 @@ static const struct error *look_at_snapshots(void *context, struct arena *arena 
                 "It is tried again by itself. `rankfeed snapshot list` shows every board's.";
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *check_scheduler(struct checkup *checkup) {
@@ -70,7 +68,7 @@ static const struct error *check_scheduler(struct checkup *checkup) {
 static const struct error *check_feed(struct checkup *checkup) {
     Rankfeed__V1__GetDeliveryStatusRequest request =
         RANKFEED__V1__GET_DELIVERY_STATUS_REQUEST__INIT;
-    const Rankfeed__V1__GetDeliveryStatusResponse *backlog = NULL;
+    const Rankfeed__V1__GetDeliveryStatusResponse *backlog = nullptr;
     const struct error *error = cli_call(checkup->cli, checkup->arena, &request.base, &backlog);
     if (error) {
         return error;
@@ -78,7 +76,7 @@ static const struct error *check_feed(struct checkup *checkup) {
     int64_t age_ms = ms_of_duration(backlog->oldest_pending_age);
     checkup->detail =
         arena_printf(checkup->arena, "Posts being delivered: %" PRId64, backlog->pending_posts);
-    if (age_ms > longest_delivery_ms) {
+    if (age_ms > LONGEST_DELIVERY_MS) {
         checkup->advice =
             arena_printf(checkup->arena,
                          "The oldest has waited %" PRId64 " s. See that Redis has memory, "
@@ -89,8 +87,8 @@ static const struct error *check_feed(struct checkup *checkup) {
     Rankfeed__V1__GetFollowingRankingRequest probe =
         RANKFEED__V1__GET_FOLLOWING_RANKING_REQUEST__INIT;
     probe.user_id = probe.board_id = message_string("rankfeed status");
-    error = cli_call(checkup->cli, checkup->arena, &probe.base, &(void *){NULL});
-    return error && error->code == CODE_NOT_FOUND ? NULL : error;
+    error = cli_call(checkup->cli, checkup->arena, &probe.base, &(void *){nullptr});
+    return error && error->code == CODE_NOT_FOUND ? nullptr : error;
 }
 
 static const struct {
@@ -125,8 +123,7 @@ static const char *advice_for(const struct checkup *checkup, const struct error 
                                            "--ranking. Its log has more.";
 }
 
-static const struct error *examine(void *checkups, struct arena *unused G_GNUC_UNUSED,
-                                   size_t peer) {
+static const struct error *examine(void *checkups, struct arena *, size_t peer) {
     struct checkup *checkup = (struct checkup *)checkups + peer;
     const struct error *error = cli_check_health(
         checkup->cli, checkup->arena, checkup->cli->addresses[peer], checkup->cli->timeout_ms);
@@ -136,7 +133,7 @@ static const struct error *examine(void *checkups, struct arena *unused G_GNUC_U
         checkup->detail = error->message;
         checkup->advice = advice_for(checkup, error, ready);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void show_status(struct invocation *invocation, json_t *reply, GString *out) {
@@ -153,7 +150,7 @@ static void show_status(struct invocation *invocation, json_t *reply, GString *o
 
 static const struct error *report_status(struct invocation *invocation) {
     struct cli *cli = invocation->cli;
-    cli->timeout_ms = MIN(cli->timeout_ms, patience_ms);
+    cli->timeout_ms = MIN(cli->timeout_ms, PATIENCE_MS);
     struct checkup checkups[PEERS];
     for (enum peer peer = 0; peer < PEERS; peer++) {
         checkups[peer] = (struct checkup){cli, invocation->arena, .peer = peer};
@@ -162,7 +159,7 @@ static const struct error *report_status(struct invocation *invocation) {
     json_t *rows = json_array();
     size_t troubled = 0;
     for (const struct checkup *each = checkups; each < checkups + PEERS; each++) {
-        troubled += each->advice != NULL;
+        troubled += each->advice != nullptr;
         json_array_append_new(rows, json_pack("{s:s,s:o,s:s,s:o,s:s?}", "service",
                                               services[each->peer].name, "address",
                                               json_of_text(cli->addresses[each->peer]), "state",
@@ -173,7 +170,7 @@ static const struct error *report_status(struct invocation *invocation) {
                                     json_pack("{s:b,s:o}", "ok", !troubled, "services", rows)));
     return troubled ? error_new(invocation->arena, REASON_INTERNAL,
                                 "trouble with %zu of %d services", troubled, PEERS)
-                    : NULL;
+                    : nullptr;
 }
 
 static const struct error *ask_health(struct invocation *invocation, json_t **reply) {
@@ -190,6 +187,6 @@ const struct command status_commands[] = {
                  COLUMN("STATE", "state", STYLE_TEXT), COLUMN("", "detail", STYLE_TEXT)),
      .show = show_status, .run = report_status},
     {"health", "Succeed if the server there is ready", "health \"$RANKFEED_RANKING\"",
-     PARAMETERS(OPERAND("ADDRESS", NULL)), .sentence = "{ADDRESS} is ready.", .ask = ask_health},
-    {0},
+     PARAMETERS(OPERAND("ADDRESS", nullptr)), .sentence = "{ADDRESS} is ready.", .ask = ask_health},
+    {},
 };

@@ -1,9 +1,9 @@
 #include "cli/invocation.h"
 
 static const struct parameter pair[] = {
-    OPERAND("USER", "user_id"), OPERAND("TARGET", "target_id"), {0}};
-static const struct parameter listing[] = {OPERAND("USER", "user_id"), PAGING_FLAGS("1000"), {0}};
-static const struct column ids[] = {COLUMN("", "", STYLE_TEXT), {0}};
+    OPERAND("USER", "user_id"), OPERAND("TARGET", "target_id"), {}};
+static const struct parameter listing[] = {OPERAND("USER", "user_id"), PAGING_FLAGS("1000"), {}};
+static const struct column ids[] = {COLUMN("", "", STYLE_TEXT), {}};
 
 #define LISTS_USERS .rows = "user_ids", .columns = ids, .pages = true
 
@@ -41,5 +41,5 @@ const struct command user_commands[] = {
      PARAMETERS(OPERAND("USER", "user_id")), &rankfeed__v1__erase_user_request__descriptor,
      .question = "Erase the posts and relations of {USER}?",
      .sentence = "{USER} is erased. `rankfeed member erase` does the same for scores."},
-    {0},
+    {},
 };

@@ -11,10 +11,6 @@
 #include "loop/signals.h"
 #include "service/http.h"
 
-#include "console.css.h"
-#include "console.js.h"
-#include "index.html.h"
-
 #include <event2/buffer.h>
 #include <event2/keyvalq_struct.h>
 #include <openssl/crypto.h>
@@ -26,10 +22,20 @@ enum {
     HTTP_FORBIDDEN_STATUS = 403,
 };
 
+static const unsigned char index_html[] = {
+#embed "index.html" suffix(, 0)
+};
+static const unsigned char console_css[] = {
+#embed "console.css" suffix(, 0)
+};
+static const unsigned char console_js[] = {
+#embed "console.js" suffix(, 0)
+};
+
 static const struct {
     const char *path;
     const char *type;
-    const char *text;
+    const void *text;
 } assets[] = {
     {"", "text/html; charset=utf-8", index_html},
     {"console.css", "text/css; charset=utf-8", console_css},
@@ -67,7 +73,7 @@ static void respond(struct evhttp_request *request, int status, const char *type
     }
     evhttp_add_header(headers, "Content-Type", type);
     evbuffer_add(evhttp_request_get_output_buffer(request), text, strlen(text));
-    evhttp_send_reply(request, status, NULL, NULL);
+    evhttp_send_reply(request, status, nullptr, nullptr);
 }
 
 static const struct error *ask(const struct question *question, struct arena *arena,
@@ -95,13 +101,13 @@ static const struct error *ask(const struct question *question, struct arena *ar
 static void answer(void *context) {
     g_autofree struct question *question = context;
     struct arena *arena = arena_new();
-    json_t *reply = NULL;
+    json_t *reply = nullptr;
     const struct error *error = ask(question, arena, &reply);
     if (error) {
         reply = json_keep(arena, json_pack("{s:o,s:s}", "error", json_of_text(error->message),
                                            "code", error_code_name(error->code)));
     }
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     json_append(text, reply, JSON_COMPACT);
     respond(question->request, HTTP_OK, "application/json", text->str);
     arena_free(arena);
@@ -156,7 +162,7 @@ static const struct error *run_console(struct invocation *invocation) {
     const struct error *error =
         argument_read(invocation, (struct flag){"port", .number = &port, .max = UINT16_MAX});
     struct address address = {"127.0.0.1", (int)port};
-    struct evhttp *http = error ? NULL : http_listen(arena, &address);
+    struct evhttp *http = error ? nullptr : http_listen(arena, &address);
     if (!http) {
         return error ? error
                      : error_new(arena, REASON_INTERNAL,
@@ -168,15 +174,16 @@ static const struct error *run_console(struct invocation *invocation) {
     printf("The console is at http://%s%s until Ctrl-C.\n", address_text(arena, address),
            console.root);
     fflush(stdout);
-    latch_wait(&(struct latch){0});
-    evhttp_set_gencb(http, NULL, NULL);
+    latch_wait(&(struct latch){});
+    evhttp_set_gencb(http, nullptr, nullptr);
     group_stop(&console.answering);
-    return NULL;
+    return nullptr;
 }
 
 const struct command console_commands[] = {
     {"console", "Serve a read-only page of boards and feeds, on loopback", "console --port 8080",
-     PARAMETERS(FLAG("port", NULL, "0 picks a free one", .placeholder = "N", .fallback = "7413")),
+     PARAMETERS(
+         FLAG("port", nullptr, "0 picks a free one", .placeholder = "N", .fallback = "7413")),
      .run = run_console},
-    {0},
+    {},
 };

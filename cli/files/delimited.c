@@ -18,7 +18,7 @@ struct header {
 
 struct reader {
     struct sheet *sheet;
-    struct input *input; /* NULL while looking for the header. */
+    struct input *input; /* Null while looking for the header. */
     struct header header;
     const struct error *error;
 
@@ -188,7 +188,7 @@ static void parse(struct reader *reader, struct bytes piece) {
     csv_set_delim(&parser, (unsigned char)reader->sheet->delimiter);
     csv_set_space_func(&parser, is_padding);
     csv_set_blk_size(&parser, PARSER_GROWTH);
-    g_autoptr(GString) text = reader->text = g_string_new(NULL);
+    g_autoptr(GString) text = reader->text = g_string_new(nullptr);
     reader->ends = arena_array(reader->sheet->arena, sizeof(gsize));
     reader->line = 1;
     while (piece.size > 0 && !reader->error) {
@@ -212,13 +212,13 @@ static void parse(struct reader *reader, struct bytes piece) {
 static const struct error *no_header(const struct sheet *sheet, struct bytes head) {
     struct bytes first_line = {head.data, strcspn(bytes_copy(sheet->arena, head).data, "\r\n")};
     if (memchr(head.data, '\0', head.size) ||
-        !g_utf8_validate_len(first_line.data, first_line.size, NULL)) {
+        !g_utf8_validate_len(first_line.data, first_line.size, nullptr)) {
         return sheet_fault(sheet, 1,
                            "this is not UTF-8 text; name its --encoding, such as UTF-16 or CP949, "
                            "or save a workbook as CSV");
     }
-    g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GString) flags = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(nullptr);
+    g_autoptr(GString) flags = g_string_new(nullptr);
     for (const struct sheet_column *column = sheet->columns;
          column < sheet->columns + sheet->column_count; column++) {
         if (column->required) {

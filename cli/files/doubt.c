@@ -2,7 +2,7 @@
 
 const struct error *doubt_take(struct doubt *doubt, const struct sheet *sheet,
                                const struct sheet_row *row, size_t column) {
-    struct reading readings[2] = {0};
+    struct reading readings[2] = {};
     bool open = doubt->way == EITHER_WAY;
     for (int i = open ? 0 : doubt->way; i <= (open ? 1 : doubt->way); i++) {
         struct reading *reading = &readings[i];
@@ -27,7 +27,7 @@ const struct error *doubt_take(struct doubt *doubt, const struct sheet *sheet,
     }
     const struct way *way = &doubt->ways[MAX(doubt->way, 0)];
     if (doubt->way == EITHER_WAY && !way->misspelt && !doubt->ways[1].unfit) {
-        return NULL;
+        return nullptr;
     }
     return way->unfit ? way->unfit : way->misspelt;
 }

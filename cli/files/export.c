@@ -20,7 +20,7 @@ struct export {
     size_t erased;
 
     /* Of follows or posts. */
-    const struct error *(*export_author)(struct export * export, struct arena * arena,
+    const struct error *(*export_author)(struct export *export, struct arena *arena,
                                          const char *id);
     char *const *author_ids;
 };
@@ -53,7 +53,7 @@ static bool write_entries(void *context, const void *response) {
 }
 
 static const struct error *export_scores(struct invocation *invocation) {
-    Rankfeed__V1__ExportEntriesRequest *request = NULL;
+    Rankfeed__V1__ExportEntriesRequest *request = nullptr;
     bool with_metadata = !argument(invocation, "no-metadata");
     const struct output_column columns[] = {
         {"rank", CELL_NUMBER},
@@ -61,8 +61,8 @@ static const struct error *export_scores(struct invocation *invocation) {
         {"score", CELL_PLAIN},
         {"subscore", CELL_PLAIN},
         {"achieve_time", CELL_PLAIN},
-        {with_metadata ? "metadata" : NULL, CELL_BYTES},
-        {0},
+        {with_metadata ? "metadata" : nullptr, CELL_BYTES},
+        {},
     };
     struct export export = {.invocation = invocation};
     signals_cancel_on_stop(invocation->arena);
@@ -118,8 +118,7 @@ struct followers {
     struct bytes target;
 };
 
-static const struct error *write_followers(void *context, struct arena *arena G_GNUC_UNUSED,
-                                           const void *response) {
+static const struct error *write_followers(void *context, struct arena *, const void *response) {
     const struct followers *followers = context;
     const Rankfeed__V1__ListFollowersResponse *page = response;
     bool written = true;
@@ -127,7 +126,7 @@ static const struct error *write_followers(void *context, struct arena *arena G_
         written = output_row(followers->output,
                              (struct bytes[]){bytes_of(page->user_ids[i]), followers->target});
     }
-    return written ? NULL : &unwritable;
+    return written ? nullptr : &unwritable;
 }
 
 static const struct error *export_followers(struct export *export, struct arena *arena,
@@ -140,7 +139,7 @@ static const struct error *export_followers(struct export *export, struct arena 
 }
 
 static const struct error *export_follows(struct invocation *invocation) {
-    static const struct output_column columns[] = {{"user", CELL_TEXT}, {"target", CELL_TEXT}, {0}};
+    static const struct output_column columns[] = {{"user", CELL_TEXT}, {"target", CELL_TEXT}, {}};
     return export_by_author((struct export){invocation, .export_author = export_followers},
                             "target", columns);
 }
@@ -169,8 +168,7 @@ static bool write_instant(struct instant *instant) {
     return written;
 }
 
-static const struct error *take_posts(void *context, struct arena *arena G_GNUC_UNUSED,
-                                      const void *response) {
+static const struct error *take_posts(void *context, struct arena *, const void *response) {
     struct instant *instant = context;
     const Rankfeed__V1__ListUserPostsResponse *page = response;
     bool written = true;
@@ -186,7 +184,7 @@ static const struct error *take_posts(void *context, struct arena *arena G_GNUC_
         held[1] = bytes_copy(instant->arena, bytes_of_field(post->body));
         instant->posts = g_slist_prepend(instant->posts, held);
     }
-    return written ? NULL : &unwritable;
+    return written ? nullptr : &unwritable;
 }
 
 static const struct error *export_own_posts(struct export *export, struct arena *arena,
@@ -205,7 +203,7 @@ static const struct error *export_posts(struct invocation *invocation) {
                                                    {"author", CELL_TEXT},
                                                    {"create_time", CELL_PLAIN},
                                                    {"body", CELL_BYTES},
-                                                   {0}};
+                                                   {}};
     return export_by_author((struct export){invocation, .export_author = export_own_posts},
                             "author", columns);
 }
@@ -216,16 +214,16 @@ const struct command export_commands[] = {
      PARAMETERS(OPERAND("BOARD", "board_id"), OUTPUT_PARAMETERS,
                 FLAG("from-rank", "from_rank", "The first rank to write"),
                 FLAG("to-rank", "to_rank", "The last. A tie comes whole"),
-                FLAG("no-metadata", NULL, "Leave it out, which is faster"), READ_FLAGS),
+                FLAG("no-metadata", nullptr, "Leave it out, which is faster"), READ_FLAGS),
      &rankfeed__v1__export_entries_request__descriptor, .run = export_scores},
     {"export follows", "Write who follows whom", "export follows follows.csv.gz",
      PARAMETERS(OUTPUT_PARAMETERS,
-                FLAG("target", NULL, "Only this user's followers. May be repeated",
+                FLAG("target", nullptr, "Only this user's followers. May be repeated",
                      .placeholder = "USER")),
      .run = export_follows},
     {"export posts", "Write the posts", "export posts red.jsonl --author red",
-     PARAMETERS(OUTPUT_PARAMETERS,
-                FLAG("author", NULL, "Only this user's. May be repeated", .placeholder = "USER")),
+     PARAMETERS(OUTPUT_PARAMETERS, FLAG("author", nullptr, "Only this user's. May be repeated",
+                                        .placeholder = "USER")),
      .run = export_posts},
-    {0},
+    {},
 };

@@ -7,8 +7,7 @@
 
 #include <inttypes.h>
 
-static struct reading read_time(void *context, size_t column G_GNUC_UNUSED, struct bytes cell,
-                                int way) {
+static struct reading read_time(void *context, size_t, struct bytes cell, int way) {
     struct import *import = context;
     struct reading time =
         date_read(cell.data, import->zone, (enum date_order)way, import->date_format);
@@ -32,17 +31,17 @@ static void withhold_name(struct sheet *sheet, const struct sheet_column *owner)
                                 other == owner ||
                                     !sheet_names_match(bytes_of(*name), owner->names[0]));
         }
-        other->names = (void *)g_array_append_vals(names, &(char *){NULL}, 1)->data;
+        other->names = (void *)g_array_append_vals(names, &(char *){nullptr}, 1)->data;
     }
 }
 
 static const struct error *name_columns(struct invocation *invocation, struct sheet *sheet) {
     for (struct sheet_column *column = sheet->columns;
          column < sheet->columns + sheet->column_count; column++) {
-        const char *given = column->flag ? argument(invocation, column->flag) : NULL;
+        const char *given = column->flag ? argument(invocation, column->flag) : nullptr;
         if (given) {
             const char **names = ARENA_NEW(sheet->arena, const char *, 2);
-            names[0] = *given ? given : NULL;
+            names[0] = *given ? given : nullptr;
             column->names = names;
             column->required |= *given != '\0';
         }
@@ -57,7 +56,7 @@ static const struct error *name_columns(struct invocation *invocation, struct sh
                                      column->flag);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *import_begin(struct import *import, struct invocation *invocation,
@@ -102,7 +101,7 @@ const struct error *import_finish(struct import *import, const struct error *err
 const struct error *import_check_id(struct import *import, const struct sheet_row *row,
                                     size_t column) {
     const char *fault = check_id_fault(row->cells[column]);
-    return fault ? sheet_cell_fault(&import->sheet, row, column, fault) : NULL;
+    return fault ? sheet_cell_fault(&import->sheet, row, column, fault) : nullptr;
 }
 
 const struct error *import_check_bytes(struct import *import, const struct sheet_row *row,
@@ -110,7 +109,7 @@ const struct error *import_check_bytes(struct import *import, const struct sheet
     struct bytes coded = row->cells[column + 1];
     size_t digits = strspn(coded.data, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/");
     size_t padding = strspn(coded.data + digits, "=");
-    const char *fault = NULL;
+    const char *fault = nullptr;
     if (coded.size % 4 != 0 || padding > 2 || digits + padding != coded.size) {
         fault = "is not base64";
     } else if (coded.size > 0 && row->cells[column].size > 0) {
@@ -118,7 +117,8 @@ const struct error *import_check_bytes(struct import *import, const struct sheet
     } else if (row->cells[column].size + digits * 3 / 4 > limit) {
         fault = arena_printf(import->sheet.arena, "is over %zu bytes", limit);
     }
-    return fault ? sheet_cell_fault(&import->sheet, row, column + (coded.size > 0), fault) : NULL;
+    return fault ? sheet_cell_fault(&import->sheet, row, column + (coded.size > 0), fault)
+                 : nullptr;
 }
 
 struct bytes import_bytes(struct arena *arena, const struct sheet_row *row, size_t column) {
@@ -144,7 +144,7 @@ void import_show(struct invocation *invocation, json_t *reply, const char *noun,
     if (json_at(reply, "time_column")) {
         g_string_append_printf(
             out, "Times are from the column %s, and in %s where they have no offset.\n",
-            table_cell(invocation->arena, json_at(reply, "time_column"), STYLE_TEXT, NULL),
+            table_cell(invocation->arena, json_at(reply, "time_column"), STYLE_TEXT, nullptr),
             invocation_zone_name(invocation));
     }
 }

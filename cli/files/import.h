@@ -5,14 +5,14 @@
 #include "cli/files/upload.h"
 #include "cli/invocation.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define COLUMN_FLAG(flag, text) FLAG(flag, NULL, text, .placeholder = "NAME")
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, nullptr})
+#define COLUMN_FLAG(flag, text) FLAG(flag, nullptr, text, .placeholder = "NAME")
 #define ENCODING_FLAG                                                                              \
-    FLAG("encoding", NULL, "If it is not UTF-8: CP949, UTF-16, CP1252", .placeholder = "NAME")
+    FLAG("encoding", nullptr, "If it is not UTF-8: CP949, UTF-16, CP1252", .placeholder = "NAME")
 #define TIME_FLAGS                                                                                 \
-    FLAG("date-format", NULL, "For dates that do not explain themselves: %d/%m/%y",                \
+    FLAG("date-format", nullptr, "For dates that do not explain themselves: %d/%m/%y",             \
          .placeholder = "FORMAT"),                                                                 \
-        FLAG("time-zone", NULL, "Of times that have no offset", .placeholder = "ZONE")
+        FLAG("time-zone", nullptr, "Of times that have no offset", .placeholder = "ZONE")
 
 struct import {
     struct invocation *invocation;
@@ -22,7 +22,7 @@ struct import {
     struct doubt times;
     GTimeZone *zone;
     const char *date_format;
-    /* NULL, or says what is wrong with a time, as the rest of a sentence. */
+    /* Null, or says what is wrong with a time, as the rest of a sentence. */
     const char *(*check_time)(struct import *import, int64_t ms);
 };
 

@@ -37,7 +37,7 @@ static const struct error *send_follows(void *context, struct batch batch) {
         request.follows[i]->user_id = message_string(batch.rows[i].cells[USER].data);
         request.follows[i]->target_id = message_string(batch.rows[i].cells[TARGET].data);
     }
-    const Rankfeed__V1__BatchFollowResponse *response = NULL;
+    const Rankfeed__V1__BatchFollowResponse *response = nullptr;
     const struct error *error =
         cli_call(import->invocation->cli, batch.arena, &request.base, &response);
     for (size_t i = 0; !error && i < MIN(response->n_results, batch.count); i++) {
@@ -56,15 +56,15 @@ static const struct error *import_follows(struct invocation *invocation, json_t 
                                 "target-column", .required = true}},
         .column_count = FOLLOW_COLUMNS,
         .take = take_follow};
-    struct import import = {0};
+    struct import import = {};
     const struct error *error = import_begin(&import, invocation, sheet);
     return import_finish(&import, error ? error : import_read(&import), send_follows, reply);
 }
 
-static const char *check_post_time(struct import *import G_GNUC_UNUSED, int64_t ms) {
+static const char *check_post_time(struct import *, int64_t ms) {
     return ms <= 0                ? "is not after the start of 1970"
            : ms > clock_wall_ms() ? "is in the future"
-                                  : NULL;
+                                  : nullptr;
 }
 
 static const struct error *take_post(void *context, const struct sheet_row *row) {
@@ -87,13 +87,13 @@ static const struct error *find_own_posts(struct import *import, struct batch ba
                                           GHashTable *found) {
     Rankfeed__V1__GetPostsRequest request = RANKFEED__V1__GET_POSTS_REQUEST__INIT;
     request.post_ids = ARENA_NEW(batch.arena, char *, LIMIT_FEED_PAGE);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < batch.count; i++) {
         request.post_ids[request.n_post_ids] = message_string(batch.rows[i].cells[ID].data);
         request.n_post_ids += batch.rows[i].cells[ID].size > 0;
         if (request.n_post_ids == LIMIT_FEED_PAGE ||
             (request.n_post_ids > 0 && i + 1 == batch.count)) {
-            const Rankfeed__V1__GetPostsResponse *response = NULL;
+            const Rankfeed__V1__GetPostsResponse *response = nullptr;
             error = cli_call(import->invocation->cli, batch.arena, &request.base, &response);
             for (size_t j = 0; !error && j < response->n_posts; j++) {
                 g_hash_table_insert(found, response->posts[j]->id, response->posts[j]->author_id);
@@ -114,7 +114,7 @@ static const struct error *send_posts(void *context, struct batch batch) {
          row++) {
         if (g_strcmp0(g_hash_table_lookup(authors, row->cells[ID].data), row->cells[AUTHOR].data) ==
             0) {
-            upload_note(import->upload, row, CODE_OK, NULL, true);
+            upload_note(import->upload, row, CODE_OK, nullptr, true);
             continue;
         }
         Rankfeed__V1__PublishRequest *post =
@@ -126,7 +126,7 @@ static const struct error *send_posts(void *context, struct batch batch) {
         batch.rows[request.n_posts] = *row;
         request.posts[request.n_posts++] = post;
     }
-    const Rankfeed__V1__BatchPublishResponse *response = NULL;
+    const Rankfeed__V1__BatchPublishResponse *response = nullptr;
     error =
         error ? error : cli_call(import->invocation->cli, batch.arena, &request.base, &response);
     for (size_t i = 0; !error && i < MIN(response->n_results, request.n_posts); i++) {
@@ -169,17 +169,18 @@ static void show_posts(struct invocation *invocation, json_t *reply, GString *ou
 
 const struct command import_feed_commands[] = {
     {"import follows", "Add the follows in a file", "import follows follows.csv",
-     PARAMETERS(OPERAND("FILE", NULL), COLUMN_FLAG("user-column", "Of followers (default: user)"),
+     PARAMETERS(OPERAND("FILE", nullptr),
+                COLUMN_FLAG("user-column", "Of followers (default: user)"),
                 COLUMN_FLAG("target-column", "Of those followed (default: target)"), ENCODING_FLAG),
      .ask = import_follows, .show = show_follows},
     {"import posts", "Add the old posts in a file",
      "import posts posts.jsonl --time-zone Asia/Seoul",
      PARAMETERS(
-         OPERAND("FILE", NULL), COLUMN_FLAG("author-column", "Of authors (default: author)"),
+         OPERAND("FILE", nullptr), COLUMN_FLAG("author-column", "Of authors (default: author)"),
          COLUMN_FLAG("time-column", "Of times (default: time or date)"),
          COLUMN_FLAG("body-column", "Of texts (default: body or text)"),
          COLUMN_FLAG("id-column", "Of ids, which tell like posts apart (default: id, if any)"),
          TIME_FLAGS, ENCODING_FLAG),
      .ask = import_posts, .show = show_posts},
-    {0},
+    {},
 };

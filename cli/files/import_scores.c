@@ -84,7 +84,7 @@ static const struct error *take_time(struct scores *scores, const struct sheet_r
                                 "is given, though the first row has none");
     }
     const struct error *error =
-        has_column ? doubt_take(&import->times, &import->sheet, row, TIME) : NULL;
+        has_column ? doubt_take(&import->times, &import->sheet, row, TIME) : nullptr;
     return error && !import->sheet.columns[TIME].required
                ? error_new(import->sheet.arena, error->reason,
                            "%s\n--time-column '' leaves that column out.", error->message)
@@ -98,7 +98,7 @@ static const struct error *take_score(void *context, const struct sheet_row *row
     for (size_t column = SCORE; !error && column <= TIME; column++) {
         error = row->cells[column].size > LIMIT_ID_BYTES
                     ? sheet_cell_fault(&import->sheet, row, column, "is too long")
-                    : NULL;
+                    : nullptr;
     }
     error = error ? error : take_numbers(scores, row);
     error = error ? error : take_time(scores, row);
@@ -182,7 +182,7 @@ static const struct error *send_scores(void *context, struct batch batch) {
     for (size_t i = 0; i < batch.count; i++) {
         request.submissions[i] = submission_of(scores, batch.arena, &batch.rows[i]);
     }
-    const Rankfeed__V1__BatchSubmitScoresResponse *response = NULL;
+    const Rankfeed__V1__BatchSubmitScoresResponse *response = nullptr;
     const struct error *error =
         cli_call(scores->import.invocation->cli, batch.arena, &request.base, &response);
     for (size_t i = 0; !error && i < MIN(response->n_results, batch.count); i++) {
@@ -201,8 +201,8 @@ static const struct error *open_board(struct scores *scores, struct invocation *
                          "that board is a rollup; import into one of its sources");
     }
     error = error ? error : openness_learn(invocation, &scores->openness);
-    const Google__Protobuf__Timestamp *at = error ? NULL : scores->pattern->event_time;
-    const char *fault = at ? openness_fault(scores->openness, ms_of_timestamp(at)) : NULL;
+    const Google__Protobuf__Timestamp *at = error ? nullptr : scores->pattern->event_time;
+    const char *fault = at ? openness_fault(scores->openness, ms_of_timestamp(at)) : nullptr;
     if (at && argument(invocation, "time-column") && *argument(invocation, "time-column")) {
         return invocation_misuse(invocation, "give --at or --time-column, but not both");
     }
@@ -253,7 +253,7 @@ static void refresh(struct scores *scores) {
     request.at = scores->dated ? message_bound(invocation->arena, scores->latest_ms)
                                : scores->pattern->event_time;
     const struct error *error =
-        cli_call(invocation->cli, invocation->arena, &request.base, &(void *){NULL});
+        cli_call(invocation->cli, invocation->arena, &request.base, &(void *){nullptr});
     if (error) {
         fprintf(stderr, "The scores will be listed after the board's next refresh, since: %s\n",
                 printable(invocation->arena, bytes_of(error->message)));
@@ -264,7 +264,7 @@ static const struct error *finish(struct scores *scores, const struct error *err
                                   json_t **reply) {
     error = error ? error : settle_mark(scores);
     const char *fault = error || scores->dated || scores->pattern->event_time
-                            ? NULL
+                            ? nullptr
                             : openness_fault(scores->openness, clock_wall_ms());
     if (fault) {
         error = error_new(scores->import.sheet.arena, REASON_OUTSIDE_EVENT,
@@ -303,29 +303,30 @@ static void show_scores(struct invocation *invocation, json_t *reply, GString *o
 
 #define SHARED_FLAGS                                                                               \
     FLAG("at", "event_time", "When all the scores were earned (default: now)"),                    \
-        FLAG("no-snapshot", NULL, "Leave the scores to the board's next refresh")
+        FLAG("no-snapshot", nullptr, "Leave the scores to the board's next refresh")
 
 const struct command import_score_commands[] = {
     {"import scores", "Submit the scores in a file",
      "import scores season scores.csv\nimport scores daily results.tsv.gz --member-column driver "
      "--score-column points",
-     PARAMETERS(OPERAND("BOARD", "board_id"), OPERAND("FILE", NULL),
+     PARAMETERS(OPERAND("BOARD", "board_id"), OPERAND("FILE", nullptr),
                 COLUMN_FLAG("member-column", "Of ids (default: member)"),
                 COLUMN_FLAG("score-column", "Of scores (default: score)"),
                 COLUMN_FLAG("subscore-column", "Of subscores (default: subscore, if any)"),
                 COLUMN_FLAG("time-column", "Of times (default: time or date, if any). '' is none"),
                 COLUMN_FLAG("metadata-column", "Of metadata (default: metadata, if any)"),
                 FLAG("operation", "operation", "add, best or set (default: the board's)"),
-                FLAG("again", NULL, "Add a file once more for each new label, such as 2",
+                FLAG("again", nullptr, "Add a file once more for each new label, such as 2",
                      .placeholder = "LABEL"),
-                FLAG("decimal-mark", NULL, "point or comma, where 1.234 could be either",
+                FLAG("decimal-mark", nullptr, "point or comma, where 1.234 could be either",
                      .placeholder = "WORD"),
                 TIME_FLAGS, ENCODING_FLAG, SHARED_FLAGS),
      &rankfeed__v1__submit_score_request__descriptor, .ask = import_file, .show = show_scores},
     {"import sorted-set", "Copy the scores of a Redis sorted set",
      "import sorted-set season leaderboard --redis \"$OLD_REDIS\"",
-     PARAMETERS(OPERAND("BOARD", "board_id"), OPERAND("KEY", NULL), SORTED_SET_FLAGS, SHARED_FLAGS),
+     PARAMETERS(OPERAND("BOARD", "board_id"), OPERAND("KEY", nullptr), SORTED_SET_FLAGS,
+                SHARED_FLAGS),
      &rankfeed__v1__submit_score_request__descriptor, .ask = import_sorted_set,
      .show = show_scores},
-    {0},
+    {},
 };

@@ -50,7 +50,7 @@ const struct error *input_open(struct arena *arena, const char *path, const char
         return error_new(arena, REASON_INVALID_ARGUMENT, "%s is a directory", path);
     }
     input->encoding = encoding;
-    input->converter = encoding ? g_iconv_open("UTF-8", encoding) : NULL;
+    input->converter = encoding ? g_iconv_open("UTF-8", encoding) : nullptr;
     if (GPOINTER_TO_SIZE(input->converter) == SIZE_MAX) {
         return error_new(
             arena, REASON_INVALID_ARGUMENT,
@@ -59,7 +59,7 @@ const struct error *input_open(struct arena *arena, const char *path, const char
     if (encoding) {
         arena_defer(arena, close_converter, input->converter);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct bytes convert(struct input *input, size_t size) {

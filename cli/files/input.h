@@ -6,7 +6,7 @@
 
 struct input;
 
-/* A `path` of "-" is standard input. `encoding` is NULL for UTF-8. It is closed with `arena`. */
+/* A `path` of "-" is standard input. `encoding` is null for UTF-8. It is closed with `arena`. */
 const struct error *input_open(struct arena *arena, const char *path, const char *encoding,
                                struct input **input);
 
@@ -14,7 +14,7 @@ const struct error *input_open(struct arena *arena, const char *path, const char
  * no byte order mark. Empty at the end, and after a fault. */
 struct bytes input_next(struct input *input);
 
-/* NULL, or why it ended early. */
+/* Null, or why it ended early. */
 const char *input_fault(const struct input *input);
 
 /* How much of it has been read, from 0 to 1. Negative if that is not known. */

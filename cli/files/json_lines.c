@@ -32,7 +32,7 @@ static void quote_numbers(GString *out, struct bytes line) {
 static const struct error *fill_cell(struct sheet *sheet, json_t *object, size_t column,
                                      struct sheet_row *row) {
     struct sheet_column *at = &sheet->columns[column];
-    json_t *value = NULL;
+    json_t *value = nullptr;
     for (void *pair = json_object_iter(object); pair; pair = json_object_iter_next(object, pair)) {
         struct bytes key = bytes_of(json_object_iter_key(pair));
         if (sheet_is_name_of(at, key)) {
@@ -51,7 +51,7 @@ static const struct error *fill_cell(struct sheet *sheet, json_t *object, size_t
                            at->names[0], at->flag);
     }
     return !value || json_is_string(value) || json_is_null(value)
-               ? NULL
+               ? nullptr
                : sheet_fault(sheet, row->line, "%s is neither text nor a number", at->found);
 }
 
@@ -59,7 +59,7 @@ static void pass_over_extras(struct sheet *sheet, json_t *object, const struct s
     for (void *pair = json_object_iter(object); pair; pair = json_object_iter_next(object, pair)) {
         const char *text = json_string_value(json_object_iter_value(pair));
         for (size_t i = 0; i < sheet->column_count; i++) {
-            text = text == row->cells[i].data ? NULL : text;
+            text = text == row->cells[i].data ? nullptr : text;
         }
         sheet_pass_over(sheet, bytes_of(text ? text : ""));
     }
@@ -70,11 +70,11 @@ static const struct error *take_line(struct sheet *sheet, const struct input *in
     g_autoptr(GString) quoted = g_string_sized_new(2 * text.size);
     quote_numbers(quoted, without_byte_order_mark(text));
     if (strspn(quoted->str, " \t\r") == quoted->len) {
-        return NULL;
+        return nullptr;
     }
     json_error_t failure;
     json_t *object = json_loadb(quoted->str, quoted->len, JSON_REJECT_DUPLICATES, &failure);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     if (!json_is_object(object)) {
         bool undecodable = !object && json_error_code(&failure) == json_error_invalid_utf8;
         error = sheet_fault(sheet, line, "%s; %s", object ? "this is an array" : failure.text,
@@ -92,9 +92,9 @@ static const struct error *take_line(struct sheet *sheet, const struct input *in
 }
 
 const struct error *json_lines_read(struct sheet *sheet, struct input *input, struct bytes head) {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     size_t line = 1;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (struct bytes piece = head; !error && piece.size > 0;) {
         const char *end = memchr(piece.data, '\n', piece.size);
         size_t size = end ? (size_t)(end - piece.data) : piece.size;

@@ -14,8 +14,7 @@ struct openness {
     const char *fault;
 };
 
-static const struct error *note_finals(void *context, struct arena *arena G_GNUC_UNUSED,
-                                       const void *response) {
+static const struct error *note_finals(void *context, struct arena *, const void *response) {
     struct openness *openness = context;
     const Rankfeed__V1__ListPeriodsResponse *page = response;
     for (size_t i = 0; i < page->n_periods; i++) {
@@ -26,7 +25,7 @@ static const struct error *note_finals(void *context, struct arena *arena G_GNUC
             g_array_append_val(openness->finals, label);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *openness_learn(struct invocation *invocation, struct openness **learnt) {
@@ -56,9 +55,9 @@ static const char *period_fault(const struct openness *openness) {
         time_plus(end_ms, ms_of_duration(board->retention)) <= clock_wall_ms()) {
         return "is in a period past the board's retention";
     }
-    return g_array_binary_search(openness->finals, &openness->period.label, compare_labels, NULL)
+    return g_array_binary_search(openness->finals, &openness->period.label, compare_labels, nullptr)
                ? "is in a period that is final"
-               : NULL;
+               : nullptr;
 }
 
 const char *openness_fault(struct openness *openness, int64_t ms) {

@@ -22,8 +22,8 @@ struct output {
     struct arena *arena;
     const struct output_column *columns;
     int format;
-    const char *path; /* NULL: standard output. */
-    char *draft_path; /* NULL unless it is a regular file. */
+    const char *path; /* Null: standard output. */
+    char *draft_path; /* Null unless it is a regular file. */
     gzFile file;
     bool to_terminal;
     int failure; /* As errno. */
@@ -76,7 +76,7 @@ static void put_cell(struct output *output, const char *name, const char *suffix
 
 static void put_bytes(struct output *output, const char *name, struct bytes cell) {
     g_autofree char *coded =
-        bytes_are_text(cell) ? NULL : g_base64_encode((const guchar *)cell.data, cell.size);
+        bytes_are_text(cell) ? nullptr : g_base64_encode((const guchar *)cell.data, cell.size);
     put_cell(output, name, "", coded ? BYTES("") : cell, CELL_TEXT);
     put_cell(output, name, "_base64", bytes_of(coded ? coded : ""), CELL_TEXT);
 }
@@ -133,7 +133,7 @@ static bool is_named(const char *path, const char *pattern) {
 
 /* A file is written beside its place, so that a failure leaves what was there. */
 static int open_descriptor(struct output *output) {
-    struct stat status = {0};
+    struct stat status = {};
     bool exists = output->path && lstat(output->path, &status) == 0;
     if (!output->path || (exists && !S_ISREG(status.st_mode))) {
         return output->path ? open(output->path, O_WRONLY | O_TRUNC | O_CLOEXEC)
@@ -153,13 +153,13 @@ const struct error *output_open(struct invocation *invocation, const struct outp
     }
     struct output *output = ARENA_NEW(invocation->arena, struct output, 1);
     *output = (struct output){invocation->arena, columns,
-                              .path = g_strcmp0(path, "-") == 0 ? NULL : path};
+                              .path = g_strcmp0(path, "-") == 0 ? nullptr : path};
     output->format = path && sheet_is_named_as_json(path) ? FORMAT_JSON_LINES
                      : is_named(path, "\\.tsv(\\.gz)?$")  ? FORMAT_TSV
                                                           : FORMAT_CSV;
     const struct error *error = argument_read(
         invocation, (struct flag){"format", .choice = &output->format,
-                                  .choices = (const char *[]){"csv", "tsv", "jsonl", NULL}});
+                                  .choices = (const char *[]){"csv", "tsv", "jsonl", nullptr}});
     int descriptor = error ? -1 : open_descriptor(output);
     if (descriptor < 0) {
         return error ? error
@@ -169,12 +169,12 @@ const struct error *output_open(struct invocation *invocation, const struct outp
     output->to_terminal = isatty(descriptor);
     output->file = gzdopen(descriptor, is_named(path, "\\.gz$") ? "w3" : "wT");
     output->pending = g_string_new(argument(invocation, "bom") ? "\ufeff" : "");
-    output->escaped = g_string_new(NULL);
+    output->escaped = g_string_new(nullptr);
     if (output->format != FORMAT_JSON_LINES) {
         put_header(output);
     }
     *opened = output;
-    return NULL;
+    return nullptr;
 }
 
 const struct error *output_close(struct output *output, const struct error *error) {
@@ -197,7 +197,7 @@ const struct error *output_close(struct output *output, const struct error *erro
     if (output->failure) {
         /* A reader that has had enough, such as `head`, is no failure. */
         return output->failure == EPIPE
-                   ? NULL
+                   ? nullptr
                    : error_new(output->arena, REASON_INTERNAL, "cannot write %s: %s",
                                output->path ? output->path : "the output",
                                g_strerror(output->failure));

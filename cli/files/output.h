@@ -4,10 +4,10 @@
 #include "cli/invocation.h"
 
 #define OUTPUT_PARAMETERS                                                                          \
-    OPERAND("[FILE]", NULL),                                                                       \
-        FLAG("format", NULL, "csv, tsv or jsonl (default: by the file's name, or csv)",            \
+    OPERAND("[FILE]", nullptr),                                                                    \
+        FLAG("format", nullptr, "csv, tsv or jsonl (default: by the file's name, or csv)",         \
              .placeholder = "WORD"),                                                               \
-        FLAG("bom", NULL, "Begin with the mark by which Excel knows UTF-8")
+        FLAG("bom", nullptr, "Begin with the mark by which Excel knows UTF-8")
 
 enum cell_kind {
     CELL_TEXT,   /* A user's. */
@@ -17,7 +17,7 @@ enum cell_kind {
 };
 
 struct output_column {
-    const char *name; /* NULL ends a list. */
+    const char *name; /* Null ends a list. */
     enum cell_kind kind;
 };
 
@@ -32,5 +32,5 @@ bool output_row(struct output *output, const struct bytes *cells);
 
 size_t output_rows(const struct output *output);
 
-/* A file is put in its place only if `error` is NULL and all was written. */
+/* A file is put in its place only if `error` is null and all was written. */
 const struct error *output_close(struct output *output, const struct error *error);

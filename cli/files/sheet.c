@@ -64,7 +64,7 @@ bool sheet_is_name_of(const struct sheet_column *column, struct bytes cell) {
     while (*name && !sheet_names_match(cell, *name)) {
         name++;
     }
-    return *name != NULL;
+    return *name != nullptr;
 }
 
 void sheet_pass_over(struct sheet *sheet, struct bytes cell) {
@@ -75,7 +75,7 @@ const struct error *sheet_take(struct sheet *sheet, const struct input *input,
                                const struct sheet_row *row) {
     for (size_t i = 0; i < sheet->column_count; i++) {
         if (row->cells[i].size > 0 &&
-            !g_utf8_validate_len(row->cells[i].data, row->cells[i].size, NULL)) {
+            !g_utf8_validate_len(row->cells[i].data, row->cells[i].size, nullptr)) {
             return sheet_cell_fault(
                 sheet, row, i,
                 "is not UTF-8 text; name the file's with --encoding, such as CP949 or CP1252");
@@ -99,7 +99,7 @@ bool sheet_is_named_as_json(const char *path) {
 
 const struct error *sheet_read(struct sheet *sheet, const char *path, const char *encoding) {
     sheet->name = strcmp(path, "-") == 0 ? "standard input" : path;
-    struct input *input = NULL;
+    struct input *input = nullptr;
     const struct error *error = input_open(sheet->arena, path, encoding, &input);
     if (error) {
         return error;
@@ -109,7 +109,7 @@ const struct error *sheet_read(struct sheet *sheet, const char *path, const char
         return sheet_fault(sheet, 1, "%s", input_fault(input));
     }
     if (head.size == 0) {
-        return sheet_is_named_as_json(path) ? NULL : sheet_fault(sheet, 1, "the file is empty");
+        return sheet_is_named_as_json(path) ? nullptr : sheet_fault(sheet, 1, "the file is empty");
     }
     if (begins_like(head, "^\\s*\\[\\s*\\{")) {
         return sheet_fault(sheet, 1, "this is a JSON array; `jq -c '.[]'` makes JSON Lines of it");

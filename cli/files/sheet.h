@@ -9,11 +9,11 @@ enum {
 };
 
 struct sheet_column {
-    const char *const *names; /* Any will do. Case, spaces, _ and - do not count. Then NULL. */
-    const char *flag;         /* That gives it another name. May be NULL. */
+    const char *const *names; /* Any will do. Case, spaces, _ and - do not count. Then null. */
+    const char *flag;         /* That gives it another name. May be null. */
     bool required;
 
-    const char *found; /* Its name in the file, or NULL if it is not there. */
+    const char *found; /* Its name in the file, or null if it is not there. */
     size_t position;
 };
 
@@ -29,7 +29,7 @@ struct sheet {
     size_t column_count;
 
     const struct error *(*take)(void *context, const struct sheet_row *row);
-    /* Tells a row above the header that would be lost from a title. NULL: any full one would. */
+    /* Tells a row above the header that would be lost from a title. Null: any full one would. */
     bool (*looks_like_data)(const struct sheet_row *row);
     void *context;
 
@@ -51,8 +51,8 @@ const struct error *sheet_cell_fault(const struct sheet *sheet, const struct she
 const struct error *delimited_read(struct sheet *sheet, struct input *input, struct bytes head);
 const struct error *json_lines_read(struct sheet *sheet, struct input *input, struct bytes head);
 
-const struct error *sheet_fault(const struct sheet *sheet, size_t line, const char *format, ...)
-    G_GNUC_PRINTF(3, 4) __attribute__((returns_nonnull));
+[[gnu::format(printf, 3, 4), gnu::returns_nonnull]]
+const struct error *sheet_fault(const struct sheet *sheet, size_t line, const char *format, ...);
 const struct error *sheet_two_names(const struct sheet *sheet, size_t line, size_t column,
                                     struct bytes second);
 bool sheet_names_match(struct bytes cell, const char *name);

@@ -6,13 +6,14 @@
 #include "cli/invocation.h"
 
 #define SORTED_SET_FLAGS                                                                           \
-    FLAG("redis", NULL, "Where it is. Other users cannot see RANKFEED_REDIS",                      \
+    FLAG("redis", nullptr, "Where it is. Other users cannot see RANKFEED_REDIS",                   \
          .placeholder = "URL", .fallback = "redis://127.0.0.1:6379"),                              \
-        FLAG("redis-tls-ca", NULL, "Who signs that Redis's certificate", .placeholder = "FILE"),   \
-        FLAG("redis-tls-cert", NULL, "A certificate to show it", .placeholder = "FILE"),           \
-        FLAG("redis-tls-key", NULL, "Its key", .placeholder = "FILE"),                             \
-        FLAG("sentinel-password", NULL, "If its Sentinels ask for one", .placeholder = "TEXT"),    \
-        FLAG("round", NULL, "Round scores to the board's decimals, rather than refuse them")
+        FLAG("redis-tls-ca", nullptr, "Who signs that Redis's certificate",                        \
+             .placeholder = "FILE"),                                                               \
+        FLAG("redis-tls-cert", nullptr, "A certificate to show it", .placeholder = "FILE"),        \
+        FLAG("redis-tls-key", nullptr, "Its key", .placeholder = "FILE"),                          \
+        FLAG("sentinel-password", nullptr, "If its Sentinels ask for one", .placeholder = "TEXT"), \
+        FLAG("round", nullptr, "Round scores to the board's decimals, rather than refuse them")
 
 /* The key is the operand KEY. */
 const struct error *sorted_set_read(struct invocation *invocation, struct sheet *sheet);

@@ -41,8 +41,8 @@ const struct error *upload_new(struct arena *arena, size_t columns, struct uploa
     upload->arena = arena;
     upload->columns = columns;
     for (size_t i = 0; i < LANES; i++) {
-        g_autofree char *path = NULL;
-        g_autoptr(GError) failure = NULL;
+        g_autofree char *path = nullptr;
+        g_autoptr(GError) failure = nullptr;
         int descriptor = g_file_open_tmp("rankfeed-XXXXXX", &path, &failure);
         if (descriptor < 0) {
             return error_new(arena, REASON_INTERNAL, "%s", failure->message);
@@ -51,7 +51,7 @@ const struct error *upload_new(struct arena *arena, size_t columns, struct uploa
         upload->lanes[i] = fdopen(descriptor, "w+");
         arena_defer(arena, close_file, upload->lanes[i]);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The brackets pass over macros in glibc that do not compile cleanly. */
@@ -130,7 +130,8 @@ static void send_lane(void *context) {
             size = read_row(upload, lane, batch.arena, &batch.rows[batch.count]);
             batch.count += size > 0;
         }
-        const struct error *error = batch.count > 0 ? upload->send(upload->context, batch) : NULL;
+        const struct error *error =
+            batch.count > 0 ? upload->send(upload->context, batch) : nullptr;
         upload->error = upload->error ? upload->error : error_copy(upload->arena, error);
         arena_free(batch.arena);
         progress_show("Importing", count_done(upload),
@@ -163,7 +164,7 @@ const struct error *upload_send(struct upload *upload, batch_sender *send, void 
         return error_copy(arena, &stopped);
     }
     return upload->counts.refused == 0
-               ? NULL
+               ? nullptr
                : error_new(arena, REASON_INVALID_ARGUMENT,
                            "%zu of %zu rows were refused; the rest are stored. Put those in a file "
                            "of their own to try again",

@@ -3,22 +3,28 @@
 
 #include "base/limits.h"
 
-#include "completion.bash.h"
-#include "completion.fish.h"
-#include "completion.zsh.h"
-
 #include <stdio.h>
 
 enum { PATIENCE_MS = 500 };
 
-static const char *const shells[] = {"bash", "zsh", "fish", NULL};
+static const unsigned char bash_script[] = {
+#embed "completion.bash" suffix(, 0)
+};
+static const unsigned char zsh_script[] = {
+#embed "completion.zsh" suffix(, 0)
+};
+static const unsigned char fish_script[] = {
+#embed "completion.fish" suffix(, 0)
+};
+
+static const char *const shells[] = {"bash", "zsh", "fish", nullptr};
 
 static const struct error *print_script(struct invocation *invocation) {
-    const char *const scripts[] = {completion_bash, completion_zsh, completion_fish};
+    const void *const scripts[] = {bash_script, zsh_script, fish_script};
     for (size_t i = 0; shells[i]; i++) {
         if (strcmp(argument(invocation, "SHELL"), shells[i]) == 0) {
             fputs(scripts[i], stdout);
-            return NULL;
+            return nullptr;
         }
     }
     return invocation_misuse(invocation, "SHELL must be bash, zsh or fish");
@@ -41,12 +47,12 @@ static void offer_all(const struct completion *completion, const char *const *wo
     }
 }
 
-/* `noun` is NULL for the first word. */
+/* `noun` is null for the first word. */
 static void offer_commands(const struct completion *completion, const char *noun) {
-    g_autofree char *last = NULL;
+    g_autofree char *last = nullptr;
     for (const struct command **each = commands_all(completion->invocation->arena); *each; each++) {
         g_auto(GStrv) words = g_strsplit((*each)->name, " ", 2);
-        const char *word = !noun ? words[0] : strcmp(noun, words[0]) == 0 ? words[1] : NULL;
+        const char *word = !noun ? words[0] : strcmp(noun, words[0]) == 0 ? words[1] : nullptr;
         if (word && g_strcmp0(word, last) != 0) {
             offer(completion, word);
             g_free(last);
@@ -55,13 +61,12 @@ static void offer_commands(const struct completion *completion, const char *noun
     }
 }
 
-static const struct error *offer_page(void *completion, struct arena *arena G_GNUC_UNUSED,
-                                      const void *response) {
+static const struct error *offer_page(void *completion, struct arena *, const void *response) {
     const Rankfeed__V1__ListBoardsResponse *page = response;
     for (size_t i = 0; i < page->n_boards; i++) {
         offer(completion, page->boards[i]->id);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* With no server there are none to offer. */
@@ -88,14 +93,14 @@ static const struct flag *flags_of(struct invocation *invocation, const struct c
     return (void *)flags->data;
 }
 
-/* The flag that waits for a value after this word, or NULL. */
+/* The flag that waits for a value after this word, or null. */
 static const struct flag *flag_opened_by(const struct flag *flags, const char *word) {
     for (; g_str_has_prefix(word, "--") && flags->name; flags++) {
         if (flags->placeholder && strcmp(flags->name, word + 2) == 0) {
             return flags;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* `words` are those between the command's name and the last. */
@@ -103,10 +108,10 @@ static void offer_arguments(struct completion *completion, const struct command 
                             char *const *words) {
     const struct flag *flags = flags_of(completion->invocation, command);
     const struct parameter *operand = command->parameters;
-    const struct flag *open = NULL;
+    const struct flag *open = nullptr;
     for (; words[1]; words++) {
         bool is_operand = !open && words[0][0] != '-';
-        open = open ? NULL : flag_opened_by(flags, *words);
+        open = open ? nullptr : flag_opened_by(flags, *words);
         operand += is_operand && operand && operand->name && !strstr(operand->name, "...");
     }
     const char *wanted = open ? open->placeholder : operand && operand->name ? operand->name : "";
@@ -117,7 +122,9 @@ static void offer_arguments(struct completion *completion, const struct command 
     } else if (g_str_has_prefix(wanted, "BOARD")) {
         offer_boards(completion);
     } else {
-        offer_all(completion, open ? open->choices : strcmp(wanted, "SHELL") == 0 ? shells : NULL);
+        offer_all(completion, open                           ? open->choices
+                              : strcmp(wanted, "SHELL") == 0 ? shells
+                                                             : nullptr);
     }
 }
 
@@ -125,21 +132,21 @@ static const struct error *complete(struct invocation *invocation) {
     struct arena *arena = invocation->arena;
     char *const *words = arguments(invocation, "WORD...");
     struct completion completion = {invocation, argument(invocation, "WORD...")};
-    const struct command *command = words[1] ? command_named(arena, words[0]) : NULL;
+    const struct command *command = words[1] ? command_named(arena, words[0]) : nullptr;
     if (command) {
         offer_arguments(&completion, command, words + 1);
     } else if (!words[1] || !words[2]) {
-        offer_commands(&completion, words[1] ? words[0] : NULL);
+        offer_commands(&completion, words[1] ? words[0] : nullptr);
     } else if ((command = command_named(arena, arena_printf(arena, "%s %s", words[0], words[1])))) {
         offer_arguments(&completion, command, words + 2);
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct command completion_commands[] = {
     {"completion", "Print the completion script for bash, zsh or fish",
-     "completion bash >rankfeed.bash", PARAMETERS(OPERAND("SHELL", NULL)), .run = print_script},
+     "completion bash >rankfeed.bash", PARAMETERS(OPERAND("SHELL", nullptr)), .run = print_script},
     {"complete", "List what the last word could be, for those scripts", "complete -- board cr",
-     PARAMETERS(OPERAND("WORD...", NULL)), .run = complete},
-    {0},
+     PARAMETERS(OPERAND("WORD...", nullptr)), .run = complete},
+    {},
 };

@@ -59,10 +59,10 @@ static const struct error *print_manual(struct invocation *invocation) {
     for (int status = 0; status < STATUSES; status++) {
         print_item(arena_printf(arena, "%d", status), exit_status_meanings[status]);
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct command manual_commands[] = {
     {"manual", "Print the manual page", "manual | man -l -", .run = print_manual},
-    {0},
+    {},
 };

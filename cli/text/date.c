@@ -13,7 +13,7 @@ static const char unknown_form[] =
 static const char *const plain_formats[] = {
     "%Y-%m-%d",     "%Y/%m/%d", "%Y. %m. %d.", "%Y. %m. %d", "%Y년 %m월 %d일",
     "%Y年%m月%d日", "%d.%m.%Y", "%d %b %Y",    "%d %b, %Y",  "%d-%b-%Y",
-    "%b %d, %Y",    "%b %d %Y", "%b %Y",       "%Y-%m",      NULL,
+    "%b %d, %Y",    "%b %d %Y", "%b %Y",       "%Y-%m",      nullptr,
 };
 static const char *const ordered_formats[][3] = {
     [DAY_FIRST] = {"%d/%m/%Y", "%d-%m-%Y"},
@@ -46,7 +46,7 @@ static bool take_format(const char **text, const char *format, struct tm *fields
     const char *end = strptime(*text, format, &taken);
     *text = end ? end : *text;
     *fields = end ? taken : *fields;
-    return end != NULL;
+    return end != nullptr;
 }
 
 static bool take_time_of_day(const char **text, struct moment *moment) {
@@ -100,7 +100,7 @@ static bool read_as_any(const char *text, const char *const *formats, struct mom
     while (*formats && !read_as(text, *formats, moment)) {
         formats++;
     }
-    return *formats != NULL;
+    return *formats != nullptr;
 }
 
 static struct reading instant_of(struct moment moment, GTimeZone *zone) {
@@ -140,7 +140,7 @@ static struct reading read_number(const char *text, size_t digits, GTimeZone *zo
                                          "--date-format %Y%m%d%H%M"};
     }
     if (digits == 9 || digits == 10 || ((digits == 12 || digits == 13) && !text[digits])) {
-        int64_t ms = g_ascii_strtoll(text, NULL, 10) * (digits > 10 ? 1 : SECOND_MS);
+        int64_t ms = g_ascii_strtoll(text, nullptr, 10) * (digits > 10 ? 1 : SECOND_MS);
         for (int64_t weight = 100; text[digits] && text[++digits]; weight /= 10) {
             ms += weight * (text[digits] - '0');
         }
@@ -167,7 +167,7 @@ struct reading date_read(const char *text, GTimeZone *zone, enum date_order orde
     if (digits > 0 && !fraction[strspn(fraction, G_CSET_DIGITS)]) {
         return read_number(text, digits, zone);
     }
-    if (digits == 0 && take_format(&text, "%a", &(struct tm){0})) {
+    if (digits == 0 && take_format(&text, "%a", &(struct tm){})) {
         take_word(&text, ",");
         text = after_spaces(text);
     }
@@ -185,29 +185,29 @@ static int64_t ms_of(GDateTime *time) {
     return g_date_time_to_unix(time) * SECOND_MS + g_date_time_get_microsecond(time) / 1000;
 }
 
-/* NULL unless the text is such as "3 days ago", "in 2h" or "last week". */
+/* Null unless the text is such as "3 days ago", "in 2h" or "last week". */
 static GDateTime *read_relative(const char *text, GDateTime *now) {
     static const char *const units[] = {"mo", "y", "w", "d", "h", "m", "s"};
     g_autoptr(GRegex) pattern =
         g_regex_new("^(?:(last|next|in) +)?(\\d{1,5})? "
                     "*(mo(?:nths?)?|y(?:ears?)?|w(?:eeks?)?|d(?:ays?)?|h(?:ours?)?|"
                     "m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)( +ago)?$",
-                    G_REGEX_RAW, 0, NULL);
+                    G_REGEX_RAW, 0, nullptr);
     g_auto(GStrv) parts = g_regex_split(pattern, text, 0);
     bool ago = g_str_has_suffix(text, " ago");
     if (g_strv_length(parts) < 4 || ago == (*parts[1] != '\0')) {
-        return NULL;
+        return nullptr;
     }
-    int count = (*parts[2] ? (int)g_ascii_strtoll(parts[2], NULL, 10) : 1) *
+    int count = (*parts[2] ? (int)g_ascii_strtoll(parts[2], nullptr, 10) : 1) *
                 (ago || *parts[1] == 'l' ? -1 : 1);
-    int by[G_N_ELEMENTS(units)] = {0};
+    int by[G_N_ELEMENTS(units)] = {};
     size_t unit = 0;
     while (!g_str_has_prefix(parts[3], units[unit])) {
         unit++;
     }
     by[unit] = count;
     g_autoptr(GDateTime) day = g_date_time_add_full(now, by[1], by[0], 7 * by[2] + by[3], 0, 0, 0);
-    return day ? g_date_time_add_seconds(day, 3600.0 * by[4] + 60.0 * by[5] + by[6]) : NULL;
+    return day ? g_date_time_add_seconds(day, 3600.0 * by[4] + 60.0 * by[5] + by[6]) : nullptr;
 }
 
 struct reading date_read_typed(const char *text, GTimeZone *zone, int64_t now_ms) {
@@ -219,17 +219,17 @@ struct reading date_read_typed(const char *text, GTimeZone *zone, int64_t now_ms
     if (relative || strcmp(lower, "now") == 0) {
         return (struct reading){.value = relative ? ms_of(relative) : now_ms};
     }
-    g_autofree char *spelt = NULL;
+    g_autofree char *spelt = nullptr;
     for (int i = 0; i < (int)G_N_ELEMENTS(days); i++) {
         if (take_word(&text, days[i])) {
             g_autoptr(GDateTime) day = g_date_time_add_days(now, i - 1);
             g_autofree char *date = g_date_time_format(day, "%F");
-            text = spelt = g_strconcat(date, text, NULL);
+            text = spelt = g_strconcat(date, text, nullptr);
             break;
         }
     }
-    struct reading one = date_read(text, zone, DAY_FIRST, NULL);
-    struct reading other = date_read(text, zone, MONTH_FIRST, NULL);
+    struct reading one = date_read(text, zone, DAY_FIRST, nullptr);
+    struct reading other = date_read(text, zone, MONTH_FIRST, nullptr);
     if (!one.fault && !other.fault && one.value != other.value) {
         return (struct reading){
             .fault = "could have the day or the month first; write it as 2026-03-01"};
@@ -248,7 +248,7 @@ static char *put_field(char *out, int number, int digits, char after) {
 /* Not by strftime, which would be half of an export's time. */
 struct bytes date_put(char *out, int64_t ms) {
     int fraction = (int)((ms % SECOND_MS + SECOND_MS) % SECOND_MS);
-    struct tm fields = {0};
+    struct tm fields = {};
     gmtime_r(&(time_t){(ms - fraction) / SECOND_MS}, &fields);
     char *end = put_field(out, fields.tm_year + FIRST_YEAR, 4, '-');
     end = put_field(put_field(end, fields.tm_mon + 1, 2, '-'), fields.tm_mday, 2, 'T');
@@ -259,7 +259,7 @@ struct bytes date_put(char *out, int64_t ms) {
     return (struct bytes){out, (size_t)(end - out)};
 }
 
-GTimeZone *date_local_zone(void) {
+GTimeZone *date_local_zone() {
     static GTimeZone *zone;
     zone = zone ? zone : g_time_zone_new_local();
     return zone;

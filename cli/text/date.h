@@ -8,7 +8,7 @@
 /* Of a date such as 01/02/2026. */
 enum date_order { DAY_FIRST, MONTH_FIRST };
 
-/* Gives milliseconds. `format` is NULL, or strptime's for the date. A time of day may follow it. */
+/* Gives milliseconds. `format` is null, or strptime's for the date. A time of day may follow it. */
 struct reading date_read(const char *text, GTimeZone *zone, enum date_order order,
                          const char *format);
 
@@ -20,4 +20,4 @@ enum { DATE_MOST_BYTES = 64 };
 /* RFC 3339 in UTC. Returns what it wrote at `out`, which is followed by a NUL. */
 struct bytes date_put(char *out, int64_t ms);
 
-GTimeZone *date_local_zone(void);
+GTimeZone *date_local_zone();

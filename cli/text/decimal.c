@@ -1,13 +1,15 @@
 #include "cli/text/decimal.h"
 
+#include <stdckdint.h>
+
 struct digits {
     int64_t negated; /* Because int64 reaches one further below zero than above. */
     bool overflowed;
 };
 
 static void push_digit(struct digits *digits, char digit) {
-    digits->overflowed |= __builtin_mul_overflow(digits->negated, 10, &digits->negated) ||
-                          __builtin_sub_overflow(digits->negated, digit - '0', &digits->negated);
+    digits->overflowed |= ckd_mul(&digits->negated, digits->negated, 10) ||
+                          ckd_sub(&digits->negated, digits->negated, digit - '0');
 }
 
 static bool take(struct bytes *text, struct bytes start) {
@@ -66,7 +68,7 @@ struct reading decimal_read(struct bytes text, int decimals, enum decimal_mark m
     struct bytes rest = text;
     bool negative = take(&rest, BYTES("-")) || take(&rest, BYTES("\u2212"));
     (void)(negative || take(&rest, BYTES("+")));
-    struct digits digits = {0};
+    struct digits digits = {};
     bool has_digit = has_digit_next(rest);
     bool grouped_well = take_groups(&rest, mark, &digits);
     bool exact = true;

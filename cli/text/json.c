@@ -19,7 +19,7 @@ static json_t *json_of_duration(int64_t ms) {
 // NOLINTBEGIN(misc-no-recursion): as deep as our own messages.
 
 static json_t *json_of_value(const ProtobufCFieldDescriptor *field, const void *place) {
-    const ProtobufCEnumValue *value = NULL;
+    const ProtobufCEnumValue *value = nullptr;
     switch (field->type) {
     case PROTOBUF_C_TYPE_STRING:
         return json_of_text(*(char *const *)place);
@@ -55,7 +55,7 @@ static void set_bytes(json_t *object, const char *name, struct bytes bytes) {
         json_object_set_new(object, name, json_stringn(bytes.size ? bytes.data : "", bytes.size));
         return;
     }
-    g_autofree char *key = g_strconcat(name, "_base64", NULL);
+    g_autofree char *key = g_strconcat(name, "_base64", nullptr);
     g_autofree char *text = g_base64_encode((const guchar *)bytes.data, bytes.size);
     json_object_set_new(object, key, json_string(text));
 }
@@ -105,7 +105,7 @@ json_t *json_at(json_t *json, const char *path) {
         json = json_object_getn(json, path, size);
         path += size + (path[size] == '.');
     }
-    return json_is_null(json) ? NULL : json;
+    return json_is_null(json) ? nullptr : json;
 }
 
 const char *json_text_at(json_t *json, const char *path) {

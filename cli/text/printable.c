@@ -10,7 +10,7 @@ static bool disturbs_layout(gunichar character) {
 
 const char *printable(struct arena *arena, struct bytes text) {
     g_autofree char *valid = g_utf8_make_valid(text.size ? text.data : "", (gssize)text.size);
-    g_autoptr(GString) safe = g_string_new(NULL);
+    g_autoptr(GString) safe = g_string_new(nullptr);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
         if (character == '\n') {

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -31,7 +30,7 @@ void progress_show(const char *doing, size_t rows, double share) {
     }
 }
 
-void progress_clear(void) {
+void progress_clear() {
     if (terminal.shown) {
         fputs("\r\033[K", stderr);
         terminal.shown = false;

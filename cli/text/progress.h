@@ -7,4 +7,4 @@
 void progress_show(const char *doing, size_t rows, double share);
 
 /* Wipes it, before something else is printed. */
-void progress_clear(void);
+void progress_clear();

@@ -13,9 +13,9 @@ const char *enum_short_name(struct arena *arena, const char *name) {
 }
 
 static const char *time_cell(struct arena *arena, const char *text, GTimeZone *zone) {
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, NULL);
-    g_autoptr(GDateTime) local = time ? g_date_time_to_timezone(time, zone) : NULL;
-    g_autofree char *shown = local ? g_date_time_format(local, "%F %T%:z") : NULL;
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, nullptr);
+    g_autoptr(GDateTime) local = time ? g_date_time_to_timezone(time, zone) : nullptr;
+    g_autofree char *shown = local ? g_date_time_format(local, "%F %T%:z") : nullptr;
     return arena_printf(arena, "%s", shown ? shown : text);
 }
 
@@ -68,7 +68,7 @@ struct laid_column {
 };
 
 static void append_line(GString *out, const GArray *laid, size_t line) {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (guint i = 0; i < laid->len; i++) {
         const struct laid_column *column = &g_array_index(laid, struct laid_column, i);
         int padding = column->width - width_of(column->cells[line]);

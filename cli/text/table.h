@@ -20,9 +20,8 @@ struct column {
     bool optional; /* Left out if it is empty or 0 throughout. */
 };
 
-#define COLUMNS(...) ((const struct column[]){__VA_ARGS__, {0}})
-#define COLUMN(title, row_path, ...)                                                               \
-    { .heading = (title), .path = (row_path), .style = __VA_ARGS__ }
+#define COLUMNS(...) ((const struct column[]){__VA_ARGS__, {}})
+#define COLUMN(title, row_path, ...) {.heading = (title), .path = (row_path), .style = __VA_ARGS__}
 
 /* `zone` is needed for a time. */
 const char *table_cell(struct arena *arena, const json_t *value, enum style style, GTimeZone *zone);

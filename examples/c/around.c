@@ -25,9 +25,9 @@ static grpc_slice call(grpc_channel *channel, const char *method, const Protobuf
     grpc_slice packed = grpc_slice_malloc(protobuf_c_message_get_packed_size(request));
     protobuf_c_message_pack(request, GRPC_SLICE_START_PTR(packed));
     grpc_byte_buffer *sent = grpc_raw_byte_buffer_create(&packed, 1);
-    grpc_byte_buffer *received = NULL;
-    grpc_metadata_array headers = {0};
-    grpc_metadata_array trailers = {0};
+    grpc_byte_buffer *received = nullptr;
+    grpc_metadata_array headers = {};
+    grpc_metadata_array trailers = {};
     grpc_status_code code = GRPC_STATUS_UNKNOWN;
     grpc_slice cause = grpc_empty_slice();
     const grpc_op ops[] = {
@@ -37,15 +37,16 @@ static grpc_slice call(grpc_channel *channel, const char *method, const Protobuf
         {.op = GRPC_OP_RECV_INITIAL_METADATA, .data.recv_initial_metadata = {&headers}},
         {.op = GRPC_OP_RECV_MESSAGE, .data.recv_message = {&received}},
         {.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
-         .data.recv_status_on_client = {&trailers, &code, &cause, NULL}},
+         .data.recv_status_on_client = {&trailers, &code, &cause, nullptr}},
     };
-    grpc_completion_queue *queue = grpc_completion_queue_create_for_pluck(NULL);
+    grpc_completion_queue *queue = grpc_completion_queue_create_for_pluck(nullptr);
     gpr_timespec deadline =
         gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_seconds(5, GPR_TIMESPAN));
-    grpc_call *made = grpc_channel_create_call(
-        channel, NULL, 0, queue, grpc_slice_from_static_string(method), NULL, deadline, NULL);
-    grpc_call_start_batch(made, ops, sizeof ops / sizeof *ops, made, NULL);
-    grpc_completion_queue_pluck(queue, made, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
+    grpc_call *made =
+        grpc_channel_create_call(channel, nullptr, 0, queue, grpc_slice_from_static_string(method),
+                                 nullptr, deadline, nullptr);
+    grpc_call_start_batch(made, ops, sizeof ops / sizeof *ops, made, nullptr);
+    grpc_completion_queue_pluck(queue, made, gpr_inf_future(GPR_CLOCK_MONOTONIC), nullptr);
 
     grpc_byte_buffer_reader reader;
     if (code != GRPC_STATUS_OK || !received || !grpc_byte_buffer_reader_init(&reader, received)) {
@@ -87,19 +88,19 @@ int main(int argc, char **argv) {
     Rankfeed__V1__GetAroundRequest around = RANKFEED__V1__GET_AROUND_REQUEST__INIT;
     score.board_id = around.board_id = argv[1];
     score.member_id = around.member_id = argv[2];
-    score.score = strtoll(argv[3], NULL, 10);
+    score.score = strtoll(argv[3], nullptr, 10);
     score.request_id = request_id;
     around.size = 3;
     grpc_slice_unref(call(channel, "/rankfeed.v1.RankingService/SubmitScore", &score.base));
 
     grpc_slice packed = call(channel, "/rankfeed.v1.RankingService/GetAround", &around.base);
     Rankfeed__V1__GetAroundResponse *rows = rankfeed__v1__get_around_response__unpack(
-        NULL, GRPC_SLICE_LENGTH(packed), GRPC_SLICE_START_PTR(packed));
+        nullptr, GRPC_SLICE_LENGTH(packed), GRPC_SLICE_START_PTR(packed));
     for (size_t i = 0; rows && i < rows->n_entries; i++) {
         const Rankfeed__V1__Entry *entry = rows->entries[i];
         printf("%" PRId64 " %s %" PRId64 "\n", entry->rank, entry->member_id, entry->score);
     }
-    rankfeed__v1__get_around_response__free_unpacked(rows, NULL);
+    rankfeed__v1__get_around_response__free_unpacked(rows, nullptr);
     grpc_slice_unref(packed);
     grpc_channel_destroy(channel);
     grpc_shutdown();

@@ -1,12 +1,11 @@
 // Adds to a member's score, and shows the rows around it. See docs/clients.md.
-import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import grpc from "@grpc/grpc-js";
 import loader from "@grpc/proto-loader";
 
-const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+const inCheckout = (path) => join(import.meta.dirname, "../..", path);
 
 // Scores are int64, which a Number would round.
 const options = { includeDirs: [inCheckout("proto")], longs: String, defaults: true };
@@ -21,7 +20,7 @@ const call = (method, request) => promisify(ranking[method]).call(ranking, reque
 
 const [boardId, memberId, score] = process.argv.slice(2);
 // The request id keeps a retry from adding twice.
-await call("SubmitScore", { boardId, memberId, score, requestId: randomUUID() });
+await call("SubmitScore", { boardId, memberId, score, requestId: crypto.randomUUID() });
 const { entries } = await call("GetAround", { boardId, memberId, size: 3 });
 for (const entry of entries) console.log(entry.rank, entry.memberId, entry.score);
 ranking.close();

@@ -32,10 +32,10 @@ const struct error *authors_resolve(struct redis *redis, struct arena *arena,
         asked[i] = repeats_last(authors, i) ? asked[i - 1]
                                             : redis_read(redis, arena, "GET", key, BYTES_NONE);
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (bool again = true; !error && again;) {
         for (size_t i = 0; !error && i < count; i++) {
-            const struct reply *number = NULL;
+            const struct reply *number = nullptr;
             error = redis_wait(asked[i], &number);
             authors[i].number = bytes_get_number(number->text.data, number->text.size);
         }

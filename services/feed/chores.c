@@ -6,8 +6,7 @@
 
 enum { CHORES_AT_ONCE = 32 };
 
-static const struct error *take_step(void *context, struct arena *arena, struct job *job,
-                                     size_t count G_GNUC_UNUSED) {
+static const struct error *take_step(void *context, struct arena *arena, struct job *job, size_t) {
     struct feed feed = *(struct feed *)context;
     feed.redis = feed.background_redis;
     struct edge edge;

@@ -35,7 +35,7 @@ static const struct rpc_method feed_methods[] = {
     {"GetFollowingRanking", get_following_ranking, .access = ACCESS_READ},
     {"GetDeliveryStatus", get_delivery_status, .access = ACCESS_READ},
     {"EraseUser", erase_user, .access = ACCESS_ADMIN},
-    {0},
+    {},
 };
 
 struct settings {
@@ -66,11 +66,11 @@ static const struct error *start(const struct service *service, void *context) {
                    (struct rpc_service){.descriptor = &rankfeed__v1__feed_service__descriptor,
                                         .methods = feed_methods,
                                         .context = feed});
-    return NULL;
+    return nullptr;
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
-    struct settings settings = {0};
+int main(int, char **argv) {
+    struct settings settings = {};
     struct feed *feed = &settings.feed;
     const struct flag flags[] = {
         {"ranking", "ADDRESS", RANKING_ADDRESS, "The ranking service", .text = &settings.ranking},
@@ -82,7 +82,7 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
          .duration_ms = &feed->inactive_after_ms, .min = SECOND_MS, .max = 3650 * DAY_MS},
         {"post-cache-mb", "MIB", "256", "Memory for copies of posts, and of authors' newest",
          .number = &settings.post_cache_mb, .max = 1 << 20},
-        {0},
+        {},
     };
     const struct service_definition definition = {
         .summary = "Serves Rankfeed's news feeds.",

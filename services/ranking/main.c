@@ -24,7 +24,7 @@ static const struct rpc_method ranking_methods[] = {
     {"UpdateGroup", update_group, .access = ACCESS_WRITE},
     {"GetGroup", get_group, .access = ACCESS_READ},
     {"DeleteGroup", delete_group, .access = ACCESS_WRITE},
-    {0},
+    {},
 };
 
 static const struct rpc_method recent_methods[] = {
@@ -32,7 +32,7 @@ static const struct rpc_method recent_methods[] = {
     {"ListRecent", list_recent, .access = ACCESS_READ},
     {"RemoveRecent", remove_recent, .access = ACCESS_WRITE},
     {"ClearRecent", clear_recent, .access = ACCESS_WRITE},
-    {0},
+    {},
 };
 
 static const struct rpc_method source_methods[] = {
@@ -47,7 +47,7 @@ static const struct rpc_method source_methods[] = {
     {"PurgeSource", purge_source, .access = ACCESS_INTERNAL},
     {"ForgetSource", forget_source, .access = ACCESS_INTERNAL},
     {"TendBoard", tend_source_board, .access = ACCESS_INTERNAL},
-    {0},
+    {},
 };
 
 struct settings {
@@ -68,15 +68,15 @@ static const struct error *start(const struct service *service, void *context) {
     for (size_t i = 0; i < G_N_ELEMENTS(services); i++) {
         rpc_server_add(service->server, services[i]);
     }
-    return NULL;
+    return nullptr;
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
+int main(int, char **argv) {
     struct settings settings;
     const struct flag flags[] = {
         {"snapshot-cache-mb", "MIB", "512", "Memory for copies of snapshots",
          .number = &settings.cache_mb, .min = 1, .max = 1 << 20},
-        {0},
+        {},
     };
     const struct service_definition definition = {
         .summary = "Serves Rankfeed's leaderboards.",

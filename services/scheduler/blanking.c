@@ -11,7 +11,7 @@
 struct blanking {
     const struct mirror *mirror;
     GHashTable *erasures;
-    /* Unless it is NULL, the rows that it has are kept: the id has been used again. */
+    /* Unless it is null, the rows that it has are kept: the id has been used again. */
     const struct list *current;
     GArray *blanked; /* The number of a bucket for each row. */
 };
@@ -25,11 +25,11 @@ static bool is_erased(const struct blanking *blanking, const struct row *row) {
 static const struct error *blank_if_erased(const struct blanking *blanking, struct arena *arena,
                                            struct row *row, bool *changed) {
     if (!is_erased(blanking, row)) {
-        return NULL;
+        return nullptr;
     }
     const struct list *current = blanking->current;
     struct placed_row listed = {*row, UNRANKED};
-    const struct error *error = current ? current->find(current, arena, &listed, 1) : NULL;
+    const struct error *error = current ? current->find(current, arena, &listed, 1) : nullptr;
     if (!error && (listed.position == UNRANKED || row_compare(&listed.row, row) != 0)) {
         row->member.size = 0;
         *changed = true;
@@ -46,7 +46,7 @@ static struct row *rows_of(const struct bucket *bucket, struct arena *arena) {
 /* Both end with their checksum. */
 static const struct error *overwrite(struct redis *redis, struct arena *arena, struct bytes key,
                                      size_t offset, struct bytes old, struct bytes new) {
-    const struct reply *done = NULL;
+    const struct reply *done = nullptr;
     const struct error *error =
         redis_wait(redis_eval(redis, arena, &replace_block_lua, BYTES_LIST(key),
                               BYTES_LIST(bytes_decimal(arena, offset),
@@ -67,7 +67,7 @@ struct stored_block {
     struct bytes content;
 };
 
-static bool locate(void *context, size_t index G_GNUC_UNUSED, struct bytes listing) {
+static bool locate(void *context, size_t, struct bytes listing) {
     struct stored_block *block = context;
     struct directory directory;
     if (!directory_open(listing, block->base, &directory)) {
@@ -88,7 +88,7 @@ static const struct error *fetch(const struct mirror *mirror, struct arena *aren
     }
     uint64_t first = block->extent.offset % CHUNK_SIZE;
     block->key = base_chunk_key(arena, block->base->id, block->extent.offset / CHUNK_SIZE);
-    const struct reply *stored = NULL;
+    const struct reply *stored = nullptr;
     error = redis_wait(redis_read(mirror->shelf.redis, arena, "GETRANGE", block->key,
                                   BYTES_LIST(bytes_decimal(arena, first),
                                              bytes_decimal(arena, first + block->extent.size - 1))),
@@ -153,15 +153,14 @@ static const struct error *blank_in_base(const struct blanking *blanking, struct
 }
 
 static const struct error *blank_base(const struct blanking *blanking, struct arena *arena) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, blanking->erasures);
-    for (void *erasure = NULL; blanking->mirror->blocks->base.rows > 0 &&
-                               (!error || error->reason == REASON_SNAPSHOT_UNREADABLE) &&
-                               g_hash_table_iter_next(&iterator, &erasure, NULL);) {
+    for (void *erasure = nullptr; blanking->mirror->blocks->base.rows > 0 &&
+                                  (!error || error->reason == REASON_SNAPSHOT_UNREADABLE) &&
+                                  g_hash_table_iter_next(&iterator, &erasure, nullptr);) {
         struct arena *scratch = arena_new();
-        const struct error *own =
-            blank_in_base(blanking, scratch, (uint32_t) * (uint64_t *)erasure);
+        const struct error *own = blank_in_base(blanking, scratch, (uint32_t)*(uint64_t *)erasure);
         error = own ? error_copy(arena, own) : error;
         arena_free(scratch);
     }
@@ -177,7 +176,7 @@ static const struct error *blank_delta(const struct blanking *blanking, struct a
         return snapshot_unreadable(arena);
     }
     struct row *rows = rows_of(&bucket, arena);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     bool changed = false;
     for (size_t i = 0; !error && i < bucket_count(&bucket); i++) {
         error = blank_if_erased(blanking, arena, &rows[i], &changed);
@@ -200,9 +199,9 @@ static void search_deltas(void *context) {
     const struct mirror *mirror = search->blanking->mirror;
     for (size_t i = 0; i < mirror->manifest.deltas.count; i++) {
         struct arena *scratch = arena_new();
-        struct bucket bucket = {0};
+        struct bucket bucket = {};
         search->has_erased[i] = !delta_open_rows(search->deltas[i], &bucket);
-        const struct row *rows = search->has_erased[i] ? NULL : rows_of(&bucket, scratch);
+        const struct row *rows = search->has_erased[i] ? nullptr : rows_of(&bucket, scratch);
         for (size_t j = 0; !search->has_erased[i] && j < bucket_count(&bucket); j++) {
             search->has_erased[i] = is_erased(search->blanking, &rows[j]);
         }
@@ -212,9 +211,9 @@ static void search_deltas(void *context) {
 
 static const struct error *blank_deltas(const struct blanking *blanking, struct arena *arena) {
     const struct mirror *mirror = blanking->mirror;
-    struct bytes *deltas = NULL;
+    struct bytes *deltas = nullptr;
     const struct error *error =
-        chain_fetch(mirror->shelf, arena, &mirror->manifest, (Deltas){0}, &deltas);
+        chain_fetch(mirror->shelf, arena, &mirror->manifest, (Deltas){}, &deltas);
     struct search search = {blanking, deltas,
                             ARENA_NEW(arena, bool, mirror->manifest.deltas.count)};
     if (!error) {
@@ -240,7 +239,7 @@ const struct error *blanking_scrub(const struct mirror *mirror, struct arena *ar
 
 const struct error *blanking_run(struct mirror *mirror, struct arena *arena,
                                  struct published *published) {
-    const struct blanking blanking = {mirror, erasures_as_set(arena, published->erasing), NULL,
+    const struct blanking blanking = {mirror, erasures_as_set(arena, published->erasing), nullptr,
                                       arena_array(arena, BLANKED_SIZE)};
     const struct error *error = mirror_load(mirror, arena, &published->manifest);
     error = error ? error : blank_base(&blanking, arena);

@@ -47,7 +47,7 @@ static const struct error *send_chunks(struct build *build) {
     size -= build->encoded_all ? 0 : size % CHUNK_SIZE;
     size_t number = draft->chunks;
     draft->chunks += (size + CHUNK_SIZE - 1) / CHUNK_SIZE;
-    const struct error *error = size ? ledger_reserve(draft, build->arena) : NULL;
+    const struct error *error = size ? ledger_reserve(draft, build->arena) : nullptr;
     for (size_t at = 0; !error && at < size; at += CHUNK_SIZE) {
         struct bytes chunk = {(const char *)build->unsent->data + at, MIN(CHUNK_SIZE, size - at)};
         struct bytes key = base_chunk_key(build->arena, draft->base_id, number++);
@@ -106,7 +106,8 @@ const struct error *build_from_source(struct draft *draft, struct arena *arena,
                                       struct final_rows *final, Base *base) {
     struct build build = build_new(draft, arena, final);
     build.sorter = sorter_new(members);
-    const struct error *error = members ? source_scan(source, arena, members, build.sorter) : NULL;
+    const struct error *error =
+        members ? source_scan(source, arena, members, build.sorter) : nullptr;
     while (!error && !build.took_all_rows) {
         error = run_round(&build, sort_and_encode);
     }
@@ -117,7 +118,7 @@ const struct error *build_from_source(struct draft *draft, struct arena *arena,
 const struct error *build_from_list(struct draft *draft, struct arena *arena,
                                     const struct list *list, struct final_rows *final, Base *base) {
     struct build build = build_new(draft, arena, final);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (int64_t first = 0; !error && first < list->total; first += ROWS_PER_SLICE) {
         struct arena *slice_arena = arena_new();
         build.row_count = (size_t)MIN(ROWS_PER_SLICE, list->total - first);

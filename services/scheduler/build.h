@@ -6,7 +6,7 @@
 #include "scheduler/ledger.h"
 #include "scheduler/source.h"
 
-/* Scans the source, which has about this many members, and sorts its rows. Unless `final` is NULL,
+/* Scans the source, which has about this many members, and sorts its rows. Unless `final` is null,
  * the base is a final's, and its rows pass through that. */
 const struct error *build_from_source(struct draft *draft, struct arena *arena,
                                       const struct source *source, size_t members,

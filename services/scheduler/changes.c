@@ -18,7 +18,7 @@ static void list_rows(GHashTable *by_member, struct arena *arena, struct changes
     changes->rows = arena_alloc(arena, g_hash_table_size(by_member) * sizeof *changes->rows);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, by_member);
-    for (void *row = NULL; g_hash_table_iter_next(&iterator, NULL, &row);) {
+    for (void *row = nullptr; g_hash_table_iter_next(&iterator, nullptr, &row);) {
         changes->rows[changes->count++] =
             (struct live_row){*(struct row *)row, .exists = !row_is_absent(row)};
     }
@@ -28,10 +28,10 @@ const struct error *changes_read(const struct source *source, struct arena *aren
                                  struct bytes cursor, size_t most_size, struct changes *changes) {
     g_autoptr(GHashTable) by_member = g_hash_table_new(bytes_table_hash, bytes_table_equal);
     *changes = (struct changes){.cursor = cursor};
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (bool first = true, more = true; !error && more && !changes->too_many; first = false) {
         struct arena *page_arena = arena_new();
-        struct change_page page = {0};
+        struct change_page page = {};
         changes->as_of_ms = clock_wall_ms();
         error = error_copy(arena,
                            source_read_changes(source, page_arena, changes->cursor, first, &page));

@@ -7,7 +7,7 @@
 struct edition *edition_new(struct workshop *workshop, struct subject subject) {
     struct edition *edition = g_new0(struct edition, 1);
     edition->workshop = workshop;
-    edition->scrub.taken = g_string_new(NULL);
+    edition->scrub.taken = g_string_new(nullptr);
     mirror_init(&edition->mirror, workshop->cache, subject);
     edition->source = (struct source){workshop->ranking, .subject = edition->mirror.shelf.subject};
     return edition;

@@ -43,7 +43,7 @@ static const struct error *check_ended(struct arena *arena, const struct source 
         return error_new(arena, REASON_PERIOD_NOT_ENDED,
                          "the rollup draws on a period that has neither ended nor been finalized");
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *announce(struct rpc_call *call, const struct source *source,
@@ -59,9 +59,9 @@ const struct error *finalize_period(struct rpc_call *call) {
     const struct workshop *workshop = call->context;
 
     struct source source;
-    struct situation situation = {0};
+    struct situation situation = {};
     Manifest *manifest = &situation.published.manifest;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     do {
         error = find_period(call, request->board_id, request->at, &source, &situation);
         if (!error && !manifest_is_final(manifest)) {
@@ -122,7 +122,7 @@ const struct error *amend_final(struct rpc_call *call) {
                          LIMIT_REASON_BYTES);
     }
     struct source source;
-    struct situation situation = {0};
+    struct situation situation = {};
     const struct error *error =
         check_ids(call->arena, "disqualify_member_ids", request->disqualify_member_ids,
                   request->n_disqualify_member_ids, LIMIT_NAMED_MEMBERS);
@@ -150,7 +150,7 @@ const struct error *list_finals(struct rpc_call *call) {
     const struct bytes_list scope = BYTES_LIST(BYTES("finals"), bytes_of(request->board_id));
 
     size_t size = 0;
-    PageToken token = {0};
+    PageToken token = {};
     const struct error *error =
         check_page_size(arena, request->page_size, USUAL_PAGE_SIZE, LIMIT_BOARDS_PAGE, &size);
     error = error ? error : check_optional_id(arena, "board_id", request->board_id);
@@ -165,5 +165,5 @@ const struct error *list_finals(struct rpc_call *call) {
     response->n_finals = page.count;
     response->resume_token = page_token_write(arena, scope, &next);
     response->next_page_token = page.more ? response->resume_token : response->next_page_token;
-    return NULL;
+    return nullptr;
 }

@@ -16,7 +16,7 @@ struct sources {
 static const struct error *finalize_source(void *context, struct arena *arena, size_t index) {
     const struct sources *sources = context;
     struct shelf shelf = {sources->workshop->redis, sources->subjects[index]};
-    return orders_await(shelf, arena, sources->workshop->roster, REQUEST_FINAL, &(Manifest){0});
+    return orders_await(shelf, arena, sources->workshop->roster, REQUEST_FINAL, &(Manifest){});
 }
 
 static const struct error *close_all(struct edition *edition, struct arena *arena) {
@@ -30,7 +30,7 @@ static const struct error *close_all(struct edition *edition, struct arena *aren
 /* Leaves the rebuild to be ended, with the checksum in its seal. */
 static const struct error *rank_scores(struct rebuild *rebuild, struct edition *edition,
                                        struct arena *arena, struct published *current) {
-    struct change_page present = {0};
+    struct change_page present = {};
     const struct error *error =
         source_read_changes(&edition->source, arena, BYTES(""), false, &present);
     error = error ? error : rebuild_begin(rebuild, edition, arena, current, present.members);
@@ -62,8 +62,8 @@ const struct error *final_make(struct edition *edition, struct arena *arena,
                                struct situation *situation) {
     const struct error *error =
         situation->orders.closing
-            ? NULL
-            : request_build(edition->mirror.shelf, arena, REQUEST_FINAL, NULL);
+            ? nullptr
+            : request_build(edition->mirror.shelf, arena, REQUEST_FINAL, nullptr);
     error = error ? error : close_all(edition, arena);
     if (error) {
         return error;
@@ -131,7 +131,7 @@ static const struct error *has_any(struct edition *edition, struct arena *arena,
         found[i].row.member = members.items[i];
     }
     const struct error *error = mirror_load(&edition->mirror, arena, manifest);
-    const struct list *list = error ? NULL : mirror_open(&edition->mirror, arena);
+    const struct list *list = error ? nullptr : mirror_open(&edition->mirror, arena);
     error = error ? error : list->find(list, arena, found, members.count);
     for (size_t i = 0; !error && i < members.count; i++) {
         *any |= found[i].position != UNRANKED;

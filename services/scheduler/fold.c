@@ -62,10 +62,10 @@ static const struct error *build(struct fold *fold) {
     struct arena *lane = arena_new();
     const struct error *error =
         lanes_enter(&fold->edition->workshop->lanes, lane, (size_t)fold->list->total);
-    error = error ? error : read_current(fold, &(struct published){0});
+    error = error ? error : read_current(fold, &(struct published){});
     int64_t began_ms = clock_steady_ms();
-    error =
-        error ? error : build_from_list(&fold->draft, fold->arena, fold->list, NULL, &fold->base);
+    error = error ? error
+                  : build_from_list(&fold->draft, fold->arena, fold->list, nullptr, &fold->base);
     fold->build_ms = clock_steady_ms() - began_ms;
     arena_free(lane);
     return error;
@@ -77,14 +77,14 @@ static const struct error *announce(struct fold *fold) {
     const struct error *error = redis_wait(
         redis_write(shelf.redis, arena, "HSET", shelf_key(shelf, arena, "snapshot"),
                     BYTES_LIST(BYTES("upcoming"), manifest_pack(arena, Base_fields, &fold->base))),
-        NULL);
+        nullptr);
     mirror_expect(&fold->edition->mirror, &fold->base);
     return error ? error : fiber_sleep(2 * MANIFEST_LEASE_MS + warm_duration_ms(&fold->base));
 }
 
 static const struct error *carry_over_deltas(struct fold *fold, const Manifest *manifest) {
     struct shelf shelf = fold->draft.shelf;
-    struct bytes *deltas = NULL;
+    struct bytes *deltas = nullptr;
     const struct error *error = chain_fetch(shelf, fold->arena, manifest, fold->covered, &deltas);
     if (error) {
         return error;
@@ -97,7 +97,7 @@ static const struct error *carry_over_deltas(struct fold *fold, const Manifest *
         struct bytes key = shelf_delta_key(shelf, fold->arena, fold->base.id, fold->deltas.count);
         fold->deltas = deltas_with(fold->deltas, deltas[i]);
         error = redis_wait(redis_write(shelf.redis, fold->arena, "SET", key, BYTES_LIST(deltas[i])),
-                           NULL);
+                           nullptr);
     }
     return error;
 }
@@ -114,7 +114,7 @@ static const struct error *try_swap(struct fold *fold) {
 }
 
 static const struct error *swap(struct fold *fold) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     int attempts = 0;
     do {
         error = try_swap(fold);
@@ -132,7 +132,7 @@ static void run_fold(void *context) {
     error = error ? error : swap(fold);
     if (error) {
         ledger_abandon(&fold->draft, arena);
-        mirror_expect(&edition->mirror, &(Base){0});
+        mirror_expect(&edition->mirror, &(Base){});
         bool harmless = edition_handle_error(edition, arena, error, fold->old_base_id, 0);
         edition->next_fold_ms = harmless ? 0 : clock_steady_ms() + RETRY_MS;
     } else {
@@ -150,7 +150,7 @@ const struct error *fold_if_due(struct edition *edition, struct arena *arena,
     bool crowded = situation->orders.crowded_base == manifest->base.id && manifest->deltas.count;
     if (group_size(&edition->fold) > 0 || clock_steady_ms() < edition->next_fold_ms ||
         (!crowded && fold_percent(manifest) < 100)) {
-        return NULL;
+        return nullptr;
     }
     const struct error *error = mirror_load(&edition->mirror, arena, manifest);
     if (error) {
@@ -166,5 +166,5 @@ const struct error *fold_if_due(struct edition *edition, struct arena *arena,
                           .covered = manifest->deltas,
                           .draft = draft_new(edition->mirror.shelf)};
     group_spawn(&edition->fold, run_fold, fold);
-    return NULL;
+    return nullptr;
 }

@@ -22,5 +22,5 @@ const struct error *lanes_enter(struct lanes *lanes, struct arena *arena, size_t
     }
     class->busy++;
     arena_defer(arena, leave, class);
-    return NULL;
+    return nullptr;
 }

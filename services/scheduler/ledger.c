@@ -14,8 +14,8 @@
 /* Redis frees a string on its main thread, even for UNLINK. */
 enum { KEYS_PER_REMOVAL = 8 };
 
-static const int64_t builder_silence_ms = 30 * SECOND_MS;
-static const int64_t reader_grace_ms = 5 * SECOND_MS;
+constexpr int64_t BUILDER_SILENCE_MS = 30 * SECOND_MS;
+constexpr int64_t READER_GRACE_MS = 5 * SECOND_MS;
 
 static struct bytes ledger_key(struct shelf shelf, struct arena *arena) {
     return shelf_key(shelf, arena, "ledger");
@@ -26,7 +26,7 @@ static struct bytes microseconds(struct arena *arena, int64_t ms) {
 }
 
 static const struct error *await_consent(struct arena *arena, struct redis_command *command) {
-    const struct reply *consent = NULL;
+    const struct reply *consent = nullptr;
     const struct error *error = redis_wait(command, &consent);
     if (!error && consent->integer == 0) {
         return error_new(arena, REASON_BUILD_SUPERSEDED,
@@ -48,14 +48,14 @@ static struct redis_command *keep_for(const struct draft *draft, struct arena *a
 }
 
 const struct error *ledger_reserve(struct draft *draft, struct arena *arena) {
-    struct redis_command *command = keep_for(draft, arena, builder_silence_ms);
+    struct redis_command *command = keep_for(draft, arena, BUILDER_SILENCE_MS);
     draft->entered = true;
     return await_consent(arena, command);
 }
 
 void ledger_abandon(const struct draft *draft, struct arena *arena) {
     if (draft->entered) {
-        redis_wait(keep_for(draft, arena, 0), NULL);
+        redis_wait(keep_for(draft, arena, 0), nullptr);
     }
 }
 
@@ -74,7 +74,7 @@ const struct error *ledger_publish(struct shelf shelf, struct arena *arena,
                    bytes_decimal(arena, manifest->base.id != current->manifest.base.id),
                    bytes_decimal(arena, base_chunk_count(&manifest->base)),
                    bytes_decimal(arena, manifest->deltas.count),
-                   microseconds(arena, reader_grace_ms), next->delta, next->cursor, next->witness,
+                   microseconds(arena, READER_GRACE_MS), next->delta, next->cursor, next->witness,
                    bytes_decimal(arena, (uint64_t)next->served), bytes_decimal(arena, next->erased),
                    next->blanked));
     const struct error *error = await_consent(arena, command);
@@ -91,16 +91,16 @@ const struct error *ledger_discard(struct shelf shelf, struct arena *arena) {
                               shelf_key(shelf, arena, "version"), shelf_key(shelf, arena, "held"),
                               scrubs_key(shelf, arena)),
                    BYTES_NONE),
-        NULL);
+        nullptr);
 }
 
 static const struct error *remove_base(struct shelf shelf, struct arena *arena,
                                        const struct reply *condemned) {
     struct bytes name = reply_at(condemned, 0)->text;
-    uint64_t base_id = g_ascii_strtoull(name.data, NULL, 10);
+    uint64_t base_id = g_ascii_strtoull(name.data, nullptr, 10);
     size_t chunks = (size_t)reply_at(condemned, 2)->integer;
     size_t keys = chunks + (size_t)reply_at(condemned, 3)->integer;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t next = 0; !error && next < keys;) {
         struct redis_command *commands[KEYS_PER_REMOVAL];
         size_t count = MIN(KEYS_PER_REMOVAL, keys - next);
@@ -116,11 +116,11 @@ static const struct error *remove_base(struct shelf shelf, struct arena *arena,
                  : redis_wait(redis_eval(shelf.redis, arena, &forget_lua,
                                          BYTES_LIST(ledger_key(shelf, arena)),
                                          BYTES_LIST(name, reply_at(condemned, 1)->text)),
-                              NULL);
+                              nullptr);
 }
 
 const struct error *ledger_sweep(struct shelf shelf, struct arena *arena, int64_t *next_in_ms) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error =
         redis_wait(redis_eval(shelf.redis, arena, &condemn_lua,
                               BYTES_LIST(ledger_key(shelf, arena), shelf_key(shelf, arena, "held")),

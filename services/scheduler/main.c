@@ -8,7 +8,7 @@ static const struct rpc_method snapshot_methods[] = {
     {"FinalizePeriod", finalize_period, .access = ACCESS_ADMIN},
     {"AmendFinal", amend_final, .access = ACCESS_ADMIN},
     {"ListFinals", list_finals, .access = ACCESS_READ},
-    {0},
+    {},
 };
 
 struct settings {
@@ -34,16 +34,16 @@ static const struct error *start(const struct service *service, void *context) {
                    (struct rpc_service){.descriptor = &rankfeed__v1__snapshot_service__descriptor,
                                         .methods = snapshot_methods,
                                         .context = workshop});
-    return NULL;
+    return nullptr;
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
+int main(int, char **argv) {
     struct settings settings;
     const struct flag flags[] = {
         {"ranking", "ADDRESS", RANKING_ADDRESS, "The ranking service", .text = &settings.ranking},
         {"snapshot-cache-mb", "MIB", "1024", "Memory for copies of the snapshots being refreshed",
          .number = &settings.cache_mb, .min = 1, .max = 1 << 20},
-        {0},
+        {},
     };
     const struct service_definition definition = {
         .summary = "Builds the snapshots of Rankfeed's leaderboards.",

@@ -26,12 +26,12 @@ enum field {
 };
 
 static uint64_t base_id_in(const struct reply *field) {
-    return field->text.size ? g_ascii_strtoull(field->text.data, NULL, 10) : 0;
+    return field->text.size ? g_ascii_strtoull(field->text.data, nullptr, 10) : 0;
 }
 
 static const struct error *orders_read(struct shelf shelf, struct arena *arena,
                                        struct orders *orders) {
-    const struct reply *fields = NULL;
+    const struct reply *fields = nullptr;
     const struct error *error =
         redis_wait(redis_read_shared(
                        shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
@@ -92,7 +92,7 @@ static const struct error *check_ticket(struct ticket *ticket, struct arena *are
     if (!ticket->served && (orders.asked < ticket->number || orders.served >= ticket->number)) {
         return error_new(arena, REASON_BUILD_SUPERSEDED, "the request has been dropped");
     }
-    return !ticket->served && orders.failed >= ticket->number ? orders.last_error : NULL;
+    return !ticket->served && orders.failed >= ticket->number ? orders.last_error : nullptr;
 }
 
 const struct error *orders_await(struct shelf shelf, struct arena *arena, struct roster *roster,
@@ -116,5 +116,5 @@ void orders_record_error(struct shelf shelf, struct arena *arena, const struct e
                    BYTES_LIST(bytes_decimal(arena, (uint64_t)ticket), bytes_of(error->message),
                               bytes_of(error_reason_name(error->reason)),
                               bytes_decimal(arena, (uint64_t)clock_wall_ms()))),
-        NULL);
+        nullptr);
 }

@@ -22,7 +22,7 @@ struct orders {
     bool closing;
     uint64_t damaged_base;
     uint64_t crowded_base;
-    const struct error *last_error; /* May be NULL. */
+    const struct error *last_error; /* May be null. */
     int64_t last_error_ms;
 };
 

@@ -18,7 +18,7 @@ struct patrol {
 /* Returns whether the round goes on. */
 static bool take_step(struct patrol *patrol) {
     struct arena *arena = arena_new();
-    struct source *sources = NULL;
+    struct source *sources = nullptr;
     size_t count = SUBJECTS_PER_STEP;
     const struct error *error =
         source_list(patrol->workshop->ranking, arena,
@@ -57,7 +57,7 @@ void patrol_start(struct arena *arena, struct workshop *workshop, struct timetab
     struct patrol *patrol = ARENA_NEW(arena, struct patrol, 1);
     patrol->workshop = workshop;
     patrol->timetable = timetable;
-    patrol->last = g_string_new(NULL);
+    patrol->last = g_string_new(nullptr);
     group_spawn(&patrol->fiber, walk, patrol);
     arena_defer(arena, stop, patrol);
 }

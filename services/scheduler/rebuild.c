@@ -41,7 +41,7 @@ const struct error *rebuild_end(struct rebuild *rebuild, const struct error *err
         metric_observe(METRIC_BUILD_TIME, 1000 * manifest->build_ms);
         LOG(LOG_DEBUG, "built a base", "board", rebuild->draft.shelf.subject.board_id, "members",
             bytes_decimal(arena, (uint64_t)manifest->rows).data);
-        return NULL;
+        return nullptr;
     }
     ledger_abandon(&rebuild->draft, arena);
     if (error->reason == REASON_BUILD_SUPERSEDED && rebuild->draft.entered) {

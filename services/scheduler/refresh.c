@@ -61,7 +61,7 @@ static const struct error *publish(const struct refresh *refresh, struct publica
 /* Only an economy: the next refresh trims too. */
 static void trim_log(const struct refresh *refresh, struct bytes cursor) {
     source_read_changes(&refresh->edition->source, refresh->arena, cursor, true,
-                        &(struct change_page){0});
+                        &(struct change_page){});
 }
 
 /* Deltas. */
@@ -70,7 +70,7 @@ static const struct error *add_delta(const struct refresh *refresh, struct arena
                                      struct live_row *rows, size_t count,
                                      struct publication *next) {
     struct mirror *mirror = &refresh->edition->mirror;
-    struct edits edits = {0};
+    struct edits edits = {};
     const struct error *error = mirror_load(mirror, arena, &refresh->situation->published.manifest);
     error = error ? error
                   : splice_diff(arena, mirror_open(mirror, arena), refresh->edition->source.ties,
@@ -93,7 +93,7 @@ static size_t end_of_slice(const struct changes *changes, size_t first) {
 
 static const struct error *publish_changes(const struct refresh *refresh,
                                            const struct changes *changes) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     size_t first = 0;
     do {
         struct arena *arena = arena_new();
@@ -124,13 +124,13 @@ static const struct error *publish_changes(const struct refresh *refresh,
 
 static const struct error *scan(struct rebuild *rebuild) {
     const struct source *source = &rebuild->edition->source;
-    struct change_page before = {0};
-    struct change_page after = {0};
+    struct change_page before = {};
+    struct change_page after = {};
     const struct error *error =
         source_read_changes(source, rebuild->arena, BYTES(""), false, &before);
     error = error ? error
-                  : build_from_source(&rebuild->draft, rebuild->arena, source, before.members, NULL,
-                                      &rebuild->next.manifest.base);
+                  : build_from_source(&rebuild->draft, rebuild->arena, source, before.members,
+                                      nullptr, &rebuild->next.manifest.base);
     error = error ? error : source_read_changes(source, rebuild->arena, BYTES(""), false, &after);
     rebuild->next.cursor = before.cursor;
     rebuild->next.witness = bytes_equal(before.cursor, after.cursor) ? BYTES("") : after.cursor;
@@ -165,11 +165,11 @@ static const struct error *build_in_full(const struct refresh *refresh) {
 static const struct error *read_changes(const struct refresh *refresh, struct changes *changes) {
     const struct source *source = &refresh->edition->source;
     const struct orders *orders = &refresh->situation->orders;
-    struct change_page page = {0};
+    struct change_page page = {};
     const struct error *error =
         orders->witness.size
             ? source_read_changes(source, refresh->arena, orders->witness, false, &page)
-            : NULL;
+            : nullptr;
     return error || page.lost
                ? error
                : changes_read(source, refresh->arena, orders->cursor,
@@ -193,7 +193,7 @@ const struct error *refresh(struct edition *edition, struct arena *arena,
     }
     if (!changes.too_many && group_size(&edition->fold) > 0) {
         *done = false;
-        return NULL;
+        return nullptr;
     }
     return build_in_full(&refresh);
 }

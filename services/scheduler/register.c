@@ -43,17 +43,17 @@ const struct error *register_add(struct redis *redis, struct arena *arena,
                    BYTES_LIST(bytes_signed_decimal(arena, source->subject.period), record,
                               message_pack(arena, &final.base),
                               bytes_decimal(arena, LIMIT_FINALS_LISTED))),
-        NULL);
+        nullptr);
 }
 
 const struct error *register_last_seal(struct redis *redis, struct arena *arena,
                                        struct subject subject, Seal *seal) {
-    const struct reply *record = NULL;
+    const struct reply *record = nullptr;
     const struct error *error =
         redis_wait(redis_read(redis, arena, "HGET", agenda_finals_key(arena, subject.incarnation),
                               BYTES_LIST(bytes_signed_decimal(arena, subject.period))),
                    &record);
-    *seal = (Seal){0};
+    *seal = (Seal){};
     if (record->text.size > VERSION_SIZE &&
         !record_decode(bytes_after(record->text, VERSION_SIZE), Seal_fields, seal)) {
         return error_new(arena, REASON_DAMAGED_DATA, "the record of a final is damaged");
@@ -75,7 +75,7 @@ const struct error *register_read(struct redis *redis, struct arena *arena, cons
     size_t wanted = 1 + (*board_id ? MOST_LOOKED_AT : size);
     struct bytes start =
         page->after.size ? bytes_join(arena, BYTES_LIST(BYTES("("), page->after)) : BYTES("-");
-    const struct reply *entries = NULL;
+    const struct reply *entries = nullptr;
     const struct error *error = redis_wait(
         redis_read(redis, arena, "XRANGE", FINALS_KEY,
                    BYTES_LIST(start, BYTES("+"), BYTES("COUNT"), bytes_decimal(arena, wanted))),

@@ -71,7 +71,7 @@ static void take_marks(struct roster *roster, struct arena *arena, const struct 
     for (size_t i = 0; i + 1 < marks->count; i += 2) {
         struct bytes entry = marks->items[i].text;
         struct subject subject;
-        marked_us = (int64_t)g_ascii_strtod(marks->items[i + 1].text.data, NULL);
+        marked_us = (int64_t)g_ascii_strtod(marks->items[i + 1].text.data, nullptr);
         int64_t marked_ms = clock_wall_ms() - (roster->time_us - marked_us) / 1000 - POLL_MS;
         if (subject_decode(arena, bytes_after(entry, 1), &subject) &&
             roster_is_mine(roster, subject)) {
@@ -97,7 +97,7 @@ static struct redis_command *ask(const struct roster *roster, struct arena *aren
 static void poll_agenda(struct roster *roster, struct arena *arena,
                         struct roster_listener listener) {
     bool aside = clock_steady_ms() < roster->aside_until_ms;
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     if (redis_wait(ask(roster, arena, aside ? 0 : LEASE_MS), &reply)) {
         /* It may come back as another Redis, with another agenda. */
         roster->news_us = INT64_MAX;
@@ -128,7 +128,7 @@ void roster_attend(struct roster *roster, struct roster_listener listener) {
 
 void roster_leave(struct roster *roster) {
     struct arena *arena = arena_new();
-    redis_wait(ask(roster, arena, 0), NULL);
+    redis_wait(ask(roster, arena, 0), nullptr);
     arena_free(arena);
 }
 
@@ -151,7 +151,7 @@ const struct error *roster_retire(struct roster *roster, struct arena *arena,
     struct bytes alarm = retirement.alarm_ms == NEVER_MS
                              ? BYTES("")
                              : bytes_signed_decimal(arena, retirement.alarm_ms);
-    const struct reply *left = NULL;
+    const struct reply *left = nullptr;
     const struct error *error = redis_wait(
         redis_eval(roster->redis, arena, &retire_lua, BYTES_LIST(AGENDA_KEY, ALARMS_KEY),
                    BYTES_LIST(subject_encode(arena, subject),

@@ -24,7 +24,7 @@ static struct bytes_list requests_in(const GString *taken, struct arena *arena) 
 static const struct error *await_refresh(const struct workshop *workshop, struct arena *arena,
                                          struct subject subject) {
     return orders_await((struct shelf){workshop->redis, subject}, arena, workshop->roster,
-                        REQUEST_REFRESH, &(Manifest){0});
+                        REQUEST_REFRESH, &(Manifest){});
 }
 
 struct rollup {
@@ -43,12 +43,12 @@ static void await_rollup(void *context) {
 static const struct error *await_rollups(const struct workshop *workshop, struct arena *arena,
                                          const struct log_end *end) {
     struct rollup *rollups = ARENA_NEW(arena, struct rollup, end->rollup_count);
-    struct group waits = {0};
+    struct group waits = {};
     for (size_t i = 0; i < end->rollup_count; i++) {
         rollups[i] = (struct rollup){workshop, end->rollups[i]};
         group_spawn(&waits, await_rollup, &rollups[i]);
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (int64_t deadline_ms = clock_steady_ms() + LONGEST_ROLLUP_WAIT_MS;
          !error && group_size(&waits) > 0 && clock_steady_ms() < deadline_ms;) {
         error = latch_wait_for(&waits.member_left, SECOND_MS);
@@ -61,7 +61,7 @@ static void clear_log(void *context) {
     struct edition *edition = context;
     const struct source *source = &edition->source;
     struct arena *arena = arena_new();
-    struct log_end end = {0};
+    struct log_end end = {};
     const struct error *error = source_find_log_end(source, arena, &end);
     error =
         error || source->live ? error : await_refresh(edition->workshop, arena, source->subject);
@@ -86,7 +86,7 @@ static const struct error *blank(struct edition *edition, struct arena *arena,
                                  struct published *published, struct bytes_list requests) {
     if (published->damaged || published->manifest.version == 0 ||
         manifest_is_final(&published->manifest)) {
-        return NULL;
+        return nullptr;
     }
     struct publication fenced = {.manifest = published->manifest};
     fenced.manifest.scrubs++;
@@ -111,7 +111,7 @@ static const struct error *finish(struct edition *edition, struct arena *arena,
     error = error ? error
                   : redis_wait(
                         redis_write(shelf.redis, arena, "SREM", scrubs_key(shelf, arena), requests),
-                        NULL);
+                        nullptr);
     int64_t pause_ms = MIN(PAUSE_IN_SCRUBS * (clock_steady_ms() - began_ms), MINUTE_MS);
     scrub->next_ms = clock_wall_ms() + (requests.count < REQUESTS_AT_ONCE ? pause_ms : 0);
     scrub->log_is_clear = false;
@@ -123,7 +123,7 @@ static const struct error *begin_if_due(struct edition *edition, struct arena *a
                                         int64_t *next_ms) {
     struct scrub *scrub = &edition->scrub;
     struct shelf shelf = edition->mirror.shelf;
-    const struct reply *waiting = NULL;
+    const struct reply *waiting = nullptr;
     const struct error *error =
         redis_wait(redis_read(shelf.redis, arena, "SRANDMEMBER", scrubs_key(shelf, arena),
                               BYTES_LIST(bytes_decimal(arena, REQUESTS_AT_ONCE))),
@@ -138,14 +138,14 @@ static const struct error *begin_if_due(struct edition *edition, struct arena *a
         g_string_append_len(scrub->taken, request.data, (gssize)request.size);
     }
     group_spawn(&scrub->background, clear_log, edition);
-    return NULL;
+    return nullptr;
 }
 
 const struct error *scrub_advance(struct edition *edition, struct arena *arena,
                                   struct situation *situation, int64_t *alarm_ms) {
     struct scrub *scrub = &edition->scrub;
     int64_t next_ms = clock_wall_ms() + SECOND_MS;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     /* The fence would undo this scheduler's own fold. */
     if (scrub->log_is_clear && group_size(&edition->fold) == 0) {
         error = finish(edition, arena, &situation->published);

@@ -18,13 +18,13 @@ const struct error *build_snapshot(struct rpc_call *call) {
     struct arena *arena = call->arena;
 
     struct source source;
-    Manifest manifest = {0};
-    const struct error *error = NULL;
+    Manifest manifest = {};
+    const struct error *error = nullptr;
     do {
         error =
             source_find(workshop->ranking, arena, request->board_id, request->at, true, &source);
         struct shelf shelf = {workshop->redis, source.subject};
-        struct published published = {0};
+        struct published published = {};
         error = error ? error : manifest_read(shelf, arena, &published);
         manifest = published.manifest;
         if (!error && !source.live && !manifest_is_final(&manifest)) {
@@ -39,14 +39,15 @@ const struct error *build_snapshot(struct rpc_call *call) {
     if (!error && source.live && !manifest_is_final(&manifest)) {
         return source_live_view(&source, arena, request->at, &response->view);
     }
-    response->view = error ? NULL : manifest_view(arena, &manifest, &source.cadence, manifest.rows);
+    response->view =
+        error ? nullptr : manifest_view(arena, &manifest, &source.cadence, manifest.rows);
     return error ? error : fiber_sleep(LEASE_WAIT_MS);
 }
 
 static const struct error *describe_snapshot(struct redis *redis, struct arena *arena,
                                              const struct source *source,
                                              Rankfeed__V1__Snapshot *snapshot) {
-    struct situation situation = {0};
+    struct situation situation = {};
     const struct error *error =
         situation_read((struct shelf){redis, source->subject}, arena, &situation);
     if (error) {
@@ -67,7 +68,7 @@ static const struct error *describe_snapshot(struct redis *redis, struct arena *
         snapshot->last_error = message_string(situation.orders.last_error->message);
         snapshot->last_error_time = message_timestamp(arena, situation.orders.last_error_ms);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct listing {
@@ -96,11 +97,11 @@ static void describe_snapshots(void *context) {
 static const struct error *list_periods(struct rpc_client *ranking, struct arena *arena,
                                         struct bytes after, struct source *sources, size_t *count) {
     size_t most = *count;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     *count = 0;
     for (size_t listed = LIMIT_BOARDS_PAGE;
          !error && *count < most && listed == LIMIT_BOARDS_PAGE;) {
-        struct source *page = NULL;
+        struct source *page = nullptr;
         error = source_list(ranking, arena, after, &page, &listed);
         for (size_t i = 0; !error && i < listed && *count < most; i++) {
             sources[*count] = page[i];

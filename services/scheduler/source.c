@@ -16,10 +16,10 @@ enum {
 };
 
 struct rpc_client *source_connect(struct arena *arena, struct rpc_peer ranking) {
-    return rpc_client_new(
-        arena, ranking,
-        (const ProtobufCServiceDescriptor *[]){&rankfeed__internal__v1__source_service__descriptor,
-                                               &rankfeed__v1__ranking_service__descriptor, NULL});
+    return rpc_client_new(arena, ranking,
+                          (const ProtobufCServiceDescriptor *[]){
+                              &rankfeed__internal__v1__source_service__descriptor,
+                              &rankfeed__v1__ranking_service__descriptor, nullptr});
 }
 
 static ProtobufCBinaryData name_of(const struct source *source, struct arena *arena) {
@@ -48,7 +48,7 @@ static const struct error *take_description(struct source *source, struct arena 
     source->finalize_ms = described->finalize_ms;
     source->expire_ms = described->expire_ms;
     source->sources_end_ms = described->sources_end_ms;
-    return NULL;
+    return nullptr;
 }
 
 const struct error *source_find(struct rpc_client *ranking, struct arena *arena,
@@ -59,7 +59,7 @@ const struct error *source_find(struct rpc_client *ranking, struct arena *arena,
     request.board_id = message_string(board_id);
     request.at = at;
     request.enroll = enroll;
-    const Rankfeed__Internal__V1__FindSourceResponse *response = NULL;
+    const Rankfeed__Internal__V1__FindSourceResponse *response = nullptr;
     const struct error *error = rpc_invoke(ranking, arena, &request.base, TIMEOUT_MS, &response);
     *source = (struct source){.ranking = ranking};
     return error ? error : take_description(source, arena, response->source);
@@ -70,10 +70,10 @@ const struct error *source_live_view(const struct source *source, struct arena *
     Rankfeed__V1__CountEntriesRequest request = RANKFEED__V1__COUNT_ENTRIES_REQUEST__INIT;
     request.board_id = message_string(source->subject.board_id);
     request.at = at;
-    const Rankfeed__V1__CountEntriesResponse *response = NULL;
+    const Rankfeed__V1__CountEntriesResponse *response = nullptr;
     const struct error *error =
         rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
-    *view = error ? NULL : response->view;
+    *view = error ? nullptr : response->view;
     return error;
 }
 
@@ -81,7 +81,7 @@ const struct error *source_describe(struct source *source, struct arena *arena) 
     Rankfeed__Internal__V1__DescribeSourceRequest request =
         RANKFEED__INTERNAL__V1__DESCRIBE_SOURCE_REQUEST__INIT;
     request.subject = name_of(source, arena);
-    const Rankfeed__Internal__V1__DescribeSourceResponse *response = NULL;
+    const Rankfeed__Internal__V1__DescribeSourceResponse *response = nullptr;
     const struct error *error =
         rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     return error ? error : take_description(source, arena, response->source);
@@ -93,7 +93,7 @@ const struct error *source_list(struct rpc_client *ranking, struct arena *arena,
         RANKFEED__INTERNAL__V1__LIST_SOURCES_REQUEST__INIT;
     request.after = message_bytes(after);
     request.count = (int32_t)*count;
-    const Rankfeed__Internal__V1__ListSourcesResponse *response = NULL;
+    const Rankfeed__Internal__V1__ListSourcesResponse *response = nullptr;
     const struct error *error = rpc_invoke(ranking, arena, &request.base, TIMEOUT_MS, &response);
     *count = error ? 0 : response->n_sources;
     *sources = ARENA_NEW(arena, struct source, *count);
@@ -113,7 +113,7 @@ static const struct error *unpack_rows(struct arena *arena, ProtobufCBinaryData 
     *count = bucket_count(&bucket);
     *rows = arena_alloc(arena, *count * sizeof **rows);
     bucket_read(&bucket, arena, 0, *rows, *count);
-    return NULL;
+    return nullptr;
 }
 
 struct scan {
@@ -130,8 +130,8 @@ static const struct error *scan_slice(void *context, struct arena *arena, size_t
     request.recipe = scan->source->recipe;
     request.bits = scan->bits;
     request.slice = (uint32_t)slice;
-    const Rankfeed__Internal__V1__ScanSourceResponse *response = NULL;
-    struct row *rows = NULL;
+    const Rankfeed__Internal__V1__ScanSourceResponse *response = nullptr;
+    struct row *rows = nullptr;
     size_t count = 0;
     const struct error *error =
         rpc_invoke(scan->source->ranking, arena, &request.base, TIMEOUT_MS, &response);
@@ -159,7 +159,7 @@ const struct error *source_read_changes(const struct source *source, struct aren
     request.recipe = source->recipe;
     request.cursor = message_bytes(cursor);
     request.trim = trim;
-    const Rankfeed__Internal__V1__ReadChangesResponse *response = NULL;
+    const Rankfeed__Internal__V1__ReadChangesResponse *response = nullptr;
     const struct error *error =
         rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     if (error) {
@@ -180,7 +180,7 @@ static const struct error *take_subjects(struct arena *arena, const ProtobufCBin
             return unreadable_answer(arena);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *source_find_log_end(const struct source *source, struct arena *arena,
@@ -188,7 +188,7 @@ const struct error *source_find_log_end(const struct source *source, struct aren
     Rankfeed__Internal__V1__FindLogEndRequest request =
         RANKFEED__INTERNAL__V1__FIND_LOG_END_REQUEST__INIT;
     request.subject = name_of(source, arena);
-    const Rankfeed__Internal__V1__FindLogEndResponse *response = NULL;
+    const Rankfeed__Internal__V1__FindLogEndResponse *response = nullptr;
     const struct error *error =
         rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     if (error) {
@@ -205,7 +205,7 @@ const struct error *source_clear_log(const struct source *source, struct arena *
     request.subject = name_of(source, arena);
     request.cursor = message_bytes(cursor);
     return rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS,
-                      &(const ProtobufCMessage *){NULL});
+                      &(const ProtobufCMessage *){nullptr});
 }
 
 const struct error *source_close(const struct source *source, struct arena *arena,
@@ -213,7 +213,7 @@ const struct error *source_close(const struct source *source, struct arena *aren
     Rankfeed__Internal__V1__CloseSourceRequest request =
         RANKFEED__INTERNAL__V1__CLOSE_SOURCE_REQUEST__INIT;
     request.subject = name_of(source, arena);
-    const Rankfeed__Internal__V1__CloseSourceResponse *response = NULL;
+    const Rankfeed__Internal__V1__CloseSourceResponse *response = nullptr;
     const struct error *error =
         rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     *count = error ? 0 : response->n_sources;
@@ -224,9 +224,9 @@ const struct error *source_purge(const struct source *source, struct arena *aren
     Rankfeed__Internal__V1__PurgeSourceRequest request =
         RANKFEED__INTERNAL__V1__PURGE_SOURCE_REQUEST__INIT;
     request.subject = name_of(source, arena);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     do {
-        const Rankfeed__Internal__V1__PurgeSourceResponse *response = NULL;
+        const Rankfeed__Internal__V1__PurgeSourceResponse *response = nullptr;
         error = rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
         request.cursor = error ? 0 : response->cursor;
         *held = !error && response->held;
@@ -239,7 +239,7 @@ const struct error *source_forget(const struct source *source, struct arena *are
         RANKFEED__INTERNAL__V1__FORGET_SOURCE_REQUEST__INIT;
     request.subject = name_of(source, arena);
     return rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS,
-                      &(const ProtobufCMessage *){NULL});
+                      &(const ProtobufCMessage *){nullptr});
 }
 
 const struct error *source_tend(const struct source *source, struct arena *arena,
@@ -247,7 +247,7 @@ const struct error *source_tend(const struct source *source, struct arena *arena
     Rankfeed__Internal__V1__TendBoardRequest request =
         RANKFEED__INTERNAL__V1__TEND_BOARD_REQUEST__INIT;
     request.subject = name_of(source, arena);
-    const Rankfeed__Internal__V1__TendBoardResponse *response = NULL;
+    const Rankfeed__Internal__V1__TendBoardResponse *response = nullptr;
     const struct error *error =
         rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &response);
     *next_ms = error ? 0 : response->next_ms;

@@ -35,7 +35,7 @@ struct entry {
     int64_t due_ms;
     int64_t failing_since_ms; /* When the first of a run of failed visits was due, or 0. */
     int64_t fresh_ms;
-    GSequenceIter *place; /* NULL during a visit. */
+    GSequenceIter *place; /* Null during a visit. */
     int64_t visited_ms;
     GList young_link; /* Its data is set while it is in the queue. */
     bool marked_during_visit;
@@ -53,7 +53,7 @@ static int subjects_equal(const void *a, const void *b) {
     return first->incarnation == second->incarnation && first->period == second->period;
 }
 
-static int compare_due_times(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
+static int compare_due_times(const void *a, const void *b, void *) {
     int64_t first = ((const struct entry *)a)->due_ms;
     int64_t second = ((const struct entry *)b)->due_ms;
     return (first > second) - (first < second);
@@ -64,7 +64,7 @@ static void schedule(struct entry *entry, int64_t due_ms) {
     entry->resting = due_ms == NEVER_MS;
     entry->due_ms = entry->resting ? clock_wall_ms() + REST_MS : due_ms;
     entry->place =
-        g_sequence_insert_sorted(entry->timetable->by_due_time, entry, compare_due_times, NULL);
+        g_sequence_insert_sorted(entry->timetable->by_due_time, entry, compare_due_times, nullptr);
     latch_pulse(&entry->timetable->changed);
 }
 
@@ -202,7 +202,7 @@ static double seconds_since(const struct timetable *timetable,
     int64_t earliest_ms = now_ms;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, timetable->by_subject);
-    for (void *entry = NULL; g_hash_table_iter_next(&iterator, NULL, &entry);) {
+    for (void *entry = nullptr; g_hash_table_iter_next(&iterator, nullptr, &entry);) {
         earliest_ms = time_of(entry) ? MIN(earliest_ms, time_of(entry)) : earliest_ms;
     }
     return (double)(now_ms - earliest_ms) / SECOND_MS;
@@ -235,8 +235,9 @@ static void stop(void *context) {
 struct timetable *timetable_start(struct arena *arena, struct workshop *workshop) {
     struct timetable *timetable = ARENA_NEW(arena, struct timetable, 1);
     timetable->workshop = workshop;
-    timetable->by_subject = g_hash_table_new_full(hash_subject, subjects_equal, NULL, free_entry);
-    timetable->by_due_time = g_sequence_new(NULL);
+    timetable->by_subject =
+        g_hash_table_new_full(hash_subject, subjects_equal, nullptr, free_entry);
+    timetable->by_due_time = g_sequence_new(nullptr);
     group_spawn(&timetable->background, keep_time, timetable);
     group_spawn(&timetable->background, follow_agenda, timetable);
     arena_defer(arena, stop, timetable);

@@ -40,7 +40,7 @@ static const struct error *discard(struct visit *visit) {
     group_stop(&edition->fold);
     const struct error *error = ledger_discard(edition->mirror.shelf, visit->arena);
     error = error ? error : ledger_sweep(edition->mirror.shelf, visit->arena, &visit->sweep_in_ms);
-    return error ? error : mirror_load(&edition->mirror, visit->arena, &(Manifest){0});
+    return error ? error : mirror_load(&edition->mirror, visit->arena, &(Manifest){});
 }
 
 static const struct error *purge(struct visit *visit) {
@@ -50,7 +50,7 @@ static const struct error *purge(struct visit *visit) {
     error = error ? error : source_purge(source, visit->arena, &held);
     if (held) {
         is_time(visit, clock_wall_ms() + HELD_RETRY_MS);
-        return NULL;
+        return nullptr;
     }
     error = error ? error : discard(visit);
     return error ? error : source_forget(source, visit->arena);
@@ -60,7 +60,7 @@ static const struct error *keep_fresh(struct visit *visit) {
     struct edition *edition = visit->edition;
     struct situation *situation = &visit->situation;
     int64_t now_ms = clock_wall_ms();
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     visit->caught_up = false;
     if (refresh_is_ordered(edition, situation) || now_ms >= refresh_due_ms(edition, situation)) {
         error = refresh(edition, visit->arena, situation, &visit->caught_up);
@@ -86,14 +86,14 @@ static int64_t blanking_due_ms(const struct published *published) {
 static const struct error *keep_final(struct visit *visit, Seal seal) {
     struct edition *edition = visit->edition;
     struct situation *situation = &visit->situation;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     if (!situation->published.damaged) {
         error = register_add(edition->workshop->redis, visit->arena, &edition->source,
                              &situation->published.manifest);
     }
     /* A node that failed over may have lost the closing of its partitions. */
     if (!error && redis_failover_window_ms(edition->workshop->redis) > 0) {
-        source_close(&edition->source, visit->arena, &(struct subject *){NULL}, &(size_t){0});
+        source_close(&edition->source, visit->arena, &(struct subject *){nullptr}, &(size_t){});
     }
     if (!error && is_time(visit, seal.expire_ms)) {
         error = purge(visit);
@@ -108,7 +108,7 @@ static const struct error *keep_final(struct visit *visit, Seal seal) {
     if (!situation->published.damaged && is_time(visit, blanking_due_ms(&situation->published))) {
         error = blanking_run(&edition->mirror, visit->arena, &situation->published);
     }
-    return damaged && error && error->reason == REASON_SNAPSHOT_UNREADABLE ? NULL : error;
+    return damaged && error && error->reason == REASON_SNAPSHOT_UNREADABLE ? nullptr : error;
 }
 
 static const struct error *keep(struct visit *visit) {
@@ -116,7 +116,7 @@ static const struct error *keep(struct visit *visit) {
     const struct source *source = &edition->source;
     struct situation *situation = &visit->situation;
     Seal seal = situation->published.manifest.seal;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     if (situation->published.damaged) {
         error = register_last_seal(edition->workshop->redis, visit->arena, source->subject, &seal);
     }
@@ -153,7 +153,7 @@ static const struct error *work(struct visit *visit) {
     if (edition->source.fate == FATE_UNKNOWN) {
         /* Requests that came too late are dropped. A snapshot is left: it may be a final. */
         visit->gone = true;
-        return visit->situation.published.manifest.version > 0 ? NULL : discard(visit);
+        return visit->situation.published.manifest.version > 0 ? nullptr : discard(visit);
     }
     error = keep(visit);
     const struct error *sweep_error =
@@ -199,7 +199,7 @@ struct outlook visit(struct edition *edition) {
     struct visit visit = {
         edition,           arena_new(),          roster_time_us(edition->workshop->roster),
         .caught_up = true, .alarm_ms = NEVER_MS, .sweep_in_ms = -1};
-    struct outlook outlook = {0};
+    struct outlook outlook = {};
     const struct error *error = edition->source.subject.period == WHOLE_BOARD
                                     ? source_tend(&edition->source, visit.arena, &visit.alarm_ms)
                                     : work(&visit);

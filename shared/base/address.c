@@ -7,7 +7,7 @@ bool address_parse(struct arena *arena, const char *text, struct address *addres
     const char *colon = strrchr(text, ':');
     guint64 port = 0;
     if (!g_regex_match_simple("^([\\w.:%-]+|\\[[\\w:.%]+\\]):\\d+\\z", text, 0, 0) ||
-        !g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT16_MAX, &port, NULL)) {
+        !g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT16_MAX, &port, nullptr)) {
         return false;
     }
     int brackets = *text == '[';

@@ -3,8 +3,6 @@
 
 #include "base/arena.h"
 
-#include <stdbool.h>
-
 struct address {
     const char *host; /* Without brackets. */
     int port;

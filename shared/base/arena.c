@@ -37,14 +37,14 @@ struct arena {
     char first_block[FIRST_BLOCK_SIZE];
 };
 
-struct arena *arena_new(void) {
+struct arena *arena_new() {
     struct arena *arena = g_new(struct arena, 1);
     arena->free = arena->first_block;
     arena->free_size = FIRST_BLOCK_SIZE;
     arena->block_size = FIRST_BLOCK_SIZE;
     arena->size = sizeof *arena;
-    arena->blocks = NULL;
-    arena->deferred = NULL;
+    arena->blocks = nullptr;
+    arena->deferred = nullptr;
     return arena;
 }
 

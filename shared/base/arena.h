@@ -7,7 +7,7 @@
 
 struct arena;
 
-struct arena *arena_new(void);
+struct arena *arena_new();
 
 /* Runs the deferred calls, newest first, then frees every allocation. */
 void arena_free(struct arena *arena);
@@ -17,7 +17,7 @@ void *arena_alloc(struct arena *arena, size_t size);
 void *arena_zeroed(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
 
-/* A growing array that is freed with the arena. Its `data` is never NULL. */
+/* A growing array that is freed with the arena. Its `data` is never null. */
 GArray *arena_array(struct arena *arena, size_t item_size);
 
 /* How much memory it has taken. */
@@ -26,7 +26,7 @@ size_t arena_size(const struct arena *arena);
 /* Ties a resource to the arena: `release(resource)` runs when the arena is freed. */
 void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource);
 
-char *arena_printf(struct arena *arena, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
-    __attribute__((format(printf, 2, 0)));
+[[gnu::format(printf, 2, 3)]]
+char *arena_printf(struct arena *arena, const char *format, ...);
+[[gnu::format(printf, 2, 0)]]
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);

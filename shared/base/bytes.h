@@ -3,7 +3,6 @@
 
 #include "base/arena.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -23,7 +22,7 @@ struct bytes_list {
 #define BYTES_LIST(...)                                                                            \
     ((struct bytes_list){(const struct bytes[]){__VA_ARGS__},                                      \
                          sizeof((const struct bytes[]){__VA_ARGS__}) / sizeof(struct bytes)})
-#define BYTES_NONE ((struct bytes_list){NULL, 0})
+#define BYTES_NONE ((struct bytes_list){nullptr, 0})
 
 static inline struct bytes bytes_of(const char *text) {
     return (struct bytes){text, strlen(text)};

@@ -20,16 +20,16 @@ const char *check_id_fault(struct bytes id) {
         }
         ascii &= data[i] < 0x80;
     }
-    return ascii || g_utf8_validate_len(id.data, id.size, NULL) ? NULL : "is not valid UTF-8";
+    return ascii || g_utf8_validate_len(id.data, id.size, nullptr) ? nullptr : "is not valid UTF-8";
 }
 
 const struct error *check_id(struct arena *arena, const char *field, const char *id) {
     const char *fault = check_id_fault(bytes_of(id));
-    return fault ? error_new(arena, REASON_INVALID_ARGUMENT, "%s %s", field, fault) : NULL;
+    return fault ? error_new(arena, REASON_INVALID_ARGUMENT, "%s %s", field, fault) : nullptr;
 }
 
 const struct error *check_optional_id(struct arena *arena, const char *field, const char *id) {
-    return *id ? check_id(arena, field, id) : NULL;
+    return *id ? check_id(arena, field, id) : nullptr;
 }
 
 const struct error *check_ids(struct arena *arena, const char *field, char *const *ids,
@@ -50,11 +50,11 @@ const struct error *check_count(struct arena *arena, const char *field, size_t c
         return error_new(arena, REASON_INVALID_ARGUMENT, "%s has %zu items; the limit is %zu",
                          field, count, limit);
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *check_page_size(struct arena *arena, int32_t asked, size_t usual, size_t limit,
                                     size_t *size) {
     *size = asked > 0 ? MIN((size_t)asked, limit) : usual;
-    return asked < 0 ? error_new(arena, REASON_INVALID_ARGUMENT, "page_size is negative") : NULL;
+    return asked < 0 ? error_new(arena, REASON_INVALID_ARGUMENT, "page_size is negative") : nullptr;
 }

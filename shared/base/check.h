@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-/* Why this is not an id, as the rest of a sentence ("is empty"), or NULL if it is one. */
+/* Why this is not an id, as the rest of a sentence ("is empty"), or null if it is one. */
 const char *check_id_fault(struct bytes id);
 
 const struct error *check_id(struct arena *arena, const char *field, const char *id);

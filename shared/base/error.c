@@ -28,7 +28,7 @@ const struct error *error_new(struct arena *arena, enum reason reason, const cha
 
 const struct error *error_copy(struct arena *arena, const struct error *error) {
     if (!error) {
-        return NULL;
+        return nullptr;
     }
     struct error *copy = ARENA_NEW(arena, struct error, 1);
     *copy = *error;

@@ -1,10 +1,8 @@
-/* A function that can fail returns `const struct error *`: NULL, or an error in the arena that it
+/* A function that can fail returns `const struct error *`: null, or an error in the arena that it
  * was given. */
 #pragma once
 
 #include "base/arena.h"
-
-#include <stdbool.h>
 
 /* gRPC's status codes, in their order. */
 #define ERROR_CODES(X)                                                                             \
@@ -86,10 +84,10 @@ struct error {
 
 extern const struct error error_shutting_down;
 
-const struct error *error_new(struct arena *arena, enum reason reason, const char *format, ...)
-    __attribute__((format(printf, 3, 4), returns_nonnull));
+[[gnu::format(printf, 3, 4), gnu::returns_nonnull]]
+const struct error *error_new(struct arena *arena, enum reason reason, const char *format, ...);
 
-/* Moves an error out of an arena that is about to be freed. NULL stays NULL. */
+/* Moves an error out of an arena that is about to be freed. Null stays null. */
 const struct error *error_copy(struct arena *arena, const struct error *error);
 
 /* For a call that has already written something: UNAVAILABLE would say that it had not. */

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <string.h>
 
 static const struct {
@@ -11,7 +12,7 @@ static const struct {
     int64_t ms;
 } units[] = {{"d", DAY_MS}, {"h", HOUR_MS}, {"m", MINUTE_MS}, {"s", SECOND_MS}, {"ms", 1}};
 
-static const char *const switch_values[] = {"false", "true", "0", "1", NULL};
+static const char *const switch_values[] = {"false", "true", "0", "1", nullptr};
 
 const char *flags_format_duration(struct arena *arena, int64_t ms) {
     size_t unit = 0;
@@ -22,11 +23,11 @@ const char *flags_format_duration(struct arena *arena, int64_t ms) {
 }
 
 static bool parse_duration(const char *text, int64_t *ms) {
-    char *suffix = NULL;
+    char *suffix = nullptr;
     int64_t count = g_ascii_strtoll(text, &suffix, 10);
     for (size_t i = 0; suffix != text && i < G_N_ELEMENTS(units); i++) {
         if (strcmp(suffix, units[i].suffix) == 0) {
-            return !__builtin_mul_overflow(count, units[i].ms, ms);
+            return !ckd_mul(ms, count, units[i].ms);
         }
     }
     return false;
@@ -41,7 +42,7 @@ static int find_choice(const char *const *choices, const char *text) {
     return -1;
 }
 
-/* Returns NULL, or what `text` should have been. */
+/* Returns null, or what `text` should have been. */
 static const char *assign(struct arena *arena, const struct flag *flag, const char *text) {
     if (flag->text) {
         *flag->text = arena_printf(arena, "%s", text);
@@ -49,7 +50,7 @@ static const char *assign(struct arena *arena, const struct flag *flag, const ch
         *flag->texts = ARENA_NEW(arena, char *, 2);
         **flag->texts = arena_printf(arena, "%s", text);
     } else if (flag->number) {
-        if (!g_ascii_string_to_signed(text, 10, flag->min, flag->max, flag->number, NULL)) {
+        if (!g_ascii_string_to_signed(text, 10, flag->min, flag->max, flag->number, nullptr)) {
             return arena_printf(arena, "a whole number from %" PRId64 " to %" PRId64, flag->min,
                                 flag->max);
         }
@@ -69,9 +70,9 @@ static const char *assign(struct arena *arena, const struct flag *flag, const ch
     } else {
         int value = find_choice(switch_values, text);
         *flag->on = value % 2 == 1;
-        return value < 0 ? "true or false" : NULL;
+        return value < 0 ? "true or false" : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *assign_from(struct arena *arena, const struct flag *flag,
@@ -79,7 +80,7 @@ static const struct error *assign_from(struct arena *arena, const struct flag *f
     const char *wanted = assign(arena, flag, text);
     return wanted ? error_new(arena, REASON_INVALID_ARGUMENT, "%s is \"%s\", but must be %s",
                               source, text, wanted)
-                  : NULL;
+                  : nullptr;
 }
 
 const struct error *flag_assign(struct arena *arena, const struct flag *flag, const char *text) {
@@ -97,7 +98,7 @@ static const struct error *resolve(struct arena *arena, const struct option *opt
     const struct flag *flag = option->flag;
     if (option->texts && flag->texts) {
         *flag->texts = option->texts;
-        return NULL;
+        return nullptr;
     }
     if (option->on || option->texts) {
         return flag_assign(arena, flag,
@@ -107,7 +108,7 @@ static const struct error *resolve(struct arena *arena, const struct option *opt
     const char *variable = arena_printf(arena, "RANKFEED_%s", g_strdelimit(name, "-", '_'));
     const char *text = g_getenv(variable);
     text = text && *text ? text : flag->fallback;
-    return text ? assign_from(arena, flag, variable, text) : NULL;
+    return text ? assign_from(arena, flag, variable, text) : nullptr;
 }
 
 static void free_option_texts(void *option) {
@@ -130,7 +131,7 @@ static struct option *declare(struct arena *arena, GOptionContext *parser,
                            : flag->help,
         .arg_description = flag->placeholder,
     }};
-    g_option_context_add_main_entries(parser, entries, NULL);
+    g_option_context_add_main_entries(parser, entries, nullptr);
     return option;
 }
 
@@ -156,7 +157,7 @@ static const struct error *take_operands(struct arena *arena, char **rest,
         return error_new(arena, REASON_INVALID_ARGUMENT, "expected %s; see --help",
                          usage->operands && *usage->operands ? usage->operands : "only options");
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *flags_parse(struct arena *arena, char **argv, const struct usage *usage,
@@ -177,7 +178,7 @@ const struct error *flags_parse(struct arena *arena, char **argv, const struct u
         }
     }
     g_auto(GStrv) arguments = g_strdupv(argv);
-    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) failure = nullptr;
     if (!g_option_context_parse_strv(parser, &arguments, &failure)) {
         return error_new(arena, REASON_INVALID_ARGUMENT, "%s; see --help", failure->message);
     }

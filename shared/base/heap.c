@@ -12,7 +12,7 @@ enum { SEGMENT_SIZE = 64 * 1024 * 1024 };
 /* mimalloc's own option takes from the host's reserved pool, which can kill a container. */
 void heap_use_huge_pages(size_t bytes) {
     size_t size = bytes - bytes % SEGMENT_SIZE;
-    char *region = mmap(NULL, size + SEGMENT_SIZE, PROT_READ | PROT_WRITE,
+    char *region = mmap(nullptr, size + SEGMENT_SIZE, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (region != MAP_FAILED && size > 0) {
         region += -(uintptr_t)region % SEGMENT_SIZE;
@@ -21,6 +21,6 @@ void heap_use_huge_pages(size_t bytes) {
     }
 }
 #else
-void heap_use_huge_pages(size_t bytes G_GNUC_UNUSED) {
+void heap_use_huge_pages([[maybe_unused]] size_t bytes) {
 }
 #endif

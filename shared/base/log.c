@@ -3,11 +3,11 @@
 #include <glib.h>
 #include <stdio.h>
 
-const char *const log_level_names[] = {"debug", "info", "warning", "error", NULL};
+const char *const log_level_names[] = {"debug", "info", "warning", "error", nullptr};
 
 static enum log_level least_level = LOG_INFO;
 
-static _Thread_local const char *current_traceparent;
+static thread_local const char *current_traceparent;
 
 bool log_is_on(enum log_level level) {
     return level >= least_level;
@@ -17,8 +17,8 @@ void log_set_traceparent(const char *traceparent) {
     current_traceparent = traceparent;
 }
 
-const char *log_traceparent(void) {
-    return current_traceparent && *current_traceparent ? current_traceparent : NULL;
+const char *log_traceparent() {
+    return current_traceparent && *current_traceparent ? current_traceparent : nullptr;
 }
 
 void log_set_level(enum log_level least) {
@@ -46,7 +46,7 @@ void log_write(enum log_level level, const char *const *message_and_pairs) {
     }
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format_iso8601(now);
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     append_pair(line, "time", time);
     append_pair(line, "level", log_level_names[level]);
     append_pair(line, "program", g_get_prgname() ? g_get_prgname() : "");

@@ -55,7 +55,7 @@ static void use(struct lru *lru, struct node *node) {
 void *lru_get(struct lru *lru, struct bytes key) {
     struct node *node = g_hash_table_lookup(lru->by_key, &key);
     if (!node) {
-        return NULL;
+        return nullptr;
     }
     void *value = node->value;
     g_queue_unlink(&lru->by_use, &node->link);

@@ -13,7 +13,7 @@ struct lru_limits {
 /* Releases what is left when `arena` is freed. */
 struct lru *lru_new(struct arena *arena, struct lru_limits limits, void (*release)(void *value));
 
-/* NULL if there is none. */
+/* Null if there is none. */
 void *lru_get(struct lru *lru, struct bytes key);
 
 /* Copies the key, and releases the value that it had. */

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-static const int64_t bounds_us[] = {100,     250,     500,     1000,     2500,     5000,
-                                    10000,   25000,   50000,   100000,   250000,   500000,
-                                    1000000, 2500000, 5000000, 10000000, 30000000, 60000000};
+static const int64_t bounds_us[] = {
+    100,     250,     500,     1000,      2500,      5000,      10000,      25000,      50000,
+    100'000, 250'000, 500'000, 1'000'000, 2'500'000, 5'000'000, 10'000'000, 30'000'000, 60'000'000};
 
 static const struct definition {
     const char *type;
@@ -56,7 +56,7 @@ void metric_observe(enum metric metric, int64_t us) {
 }
 
 static void unbind(void *series) {
-    ((struct series *)series)->read = NULL;
+    ((struct series *)series)->read = nullptr;
 }
 
 void metric_bind(struct arena *arena, enum metric metric, double (*read)(const void *context),
@@ -97,7 +97,7 @@ static void write_series(GString *out, const struct definition *definition, cons
                                      ? g_strdup_printf("%g", (double)bounds_us[i] / G_USEC_PER_SEC)
                                      : g_strdup("+Inf");
         g_autofree char *bucket =
-            g_strconcat(labels, *labels ? "," : "", "le=\"", bound, "\"", NULL);
+            g_strconcat(labels, *labels ? "," : "", "le=\"", bound, "\"", nullptr);
         count += series->counts[i];
         write_sample(out, definition->name, "_bucket", bucket, (double)count);
     }

@@ -15,15 +15,15 @@ enum metric_scope {
     IN_ALL = IN_CACHES | IN_FEED,
 };
 
-/* Its name in C, type, scope, name, labels (NULL: see metric_series) and help. Rows of one name go
+/* Its name in C, type, scope, name, labels (null: see metric_series) and help. Rows of one name go
  * together, and the first has the help. */
 // clang-format off
 #define METRICS(X)                                                                                 \
     X(RANKING, gauge, IN_RANKING, "rankfeed_replicas", "service=\"ranking\"", "One")               \
     X(SCHEDULER, gauge, IN_SCHEDULER, "rankfeed_replicas", "service=\"scheduler\"", "One")         \
     X(FEED, gauge, IN_FEED, "rankfeed_replicas", "service=\"feed\"", "One")                        \
-    X(CALLS, counter, IN_ALL, "rankfeed_calls_total", NULL, "Calls that have ended")               \
-    X(CALL_TIME, histogram, IN_ALL, "rankfeed_call_seconds", NULL, "How long unary calls took")    \
+    X(CALLS, counter, IN_ALL, "rankfeed_calls_total", nullptr, "Calls that have ended")               \
+    X(CALL_TIME, histogram, IN_ALL, "rankfeed_call_seconds", nullptr, "How long unary calls took")    \
     X(CALLS_IN_FLIGHT, gauge, IN_ALL, "rankfeed_calls_in_flight", "", "Unary calls being served")  \
     X(STREAMS, gauge, IN_ALL, "rankfeed_streams", "", "Streams that are open")                     \
     X(REDIS_UP, gauge, IN_ALL, "rankfeed_redis_up", "", "1 while every primary is connected")      \

@@ -21,11 +21,11 @@ struct redis_command *job_finish(struct redis *redis, struct arena *arena,
 
 const struct error *job_redo(struct redis *redis, struct arena *arena,
                              const struct job_kind *kind) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     uint64_t cursor = 0;
     for (size_t shard = 0; !error && shard < kind->shards;) {
         struct job_keys keys = job_keys(arena, kind, shard);
-        const struct reply *reply = NULL;
+        const struct reply *reply = nullptr;
         error = redis_wait(redis_eval(redis, arena, &redo_lua,
                                       BYTES_LIST(keys.jobs, keys.leases, keys.done),
                                       BYTES_LIST(bytes_decimal(arena, cursor))),
@@ -44,9 +44,9 @@ const struct error *job_backlog(struct redis *redis, struct arena *arena,
                                   BYTES_LIST(job_keys(arena, kind, shard).jobs), BYTES_NONE);
     }
     *backlog = (struct job_backlog){.done_before_us = INT64_MAX};
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t shard = 0; !error && shard < kind->shards; shard++) {
-        const struct reply *reply = NULL;
+        const struct reply *reply = nullptr;
         error = redis_wait(asked[shard], &reply);
         int64_t oldest_us = reply_at(reply, 2)->integer;
         int64_t age_us = reply_at(reply, 1)->integer - oldest_us;

@@ -96,8 +96,8 @@ static void take_batch(struct batch *batch) {
 static void drop_others(struct batch *batch, struct redis_command **checkpoints) {
     size_t kept = 0;
     for (size_t i = 0; i < batch->count; i++) {
-        const struct reply *ours = NULL;
-        const struct error *error = checkpoints[i] ? redis_wait(checkpoints[i], &ours) : NULL;
+        const struct reply *ours = nullptr;
+        const struct error *error = checkpoints[i] ? redis_wait(checkpoints[i], &ours) : nullptr;
         batch->error = batch->error ? batch->error : error;
         if (batch->held[i]->finished || batch->error || (ours && ours->integer != 1)) {
             g_hash_table_remove(batch->runner->held, &batch->held[i]->job.id);
@@ -140,7 +140,7 @@ static void take_step(struct batch *batch) {
         held->job = jobs[i];
         held->job.is_repeat = false;
         held->finished = held->job.cursor == 0;
-        commands[i] = batch->error ? NULL
+        commands[i] = batch->error ? nullptr
                       : held->finished
                           ? job_finish(runner->redis, batch->arena, runner->kind, held->job)
                           : send_checkpoint(runner, batch->arena, held);
@@ -199,7 +199,7 @@ static size_t claim_page(struct job_runner *runner, struct arena *arena, size_t 
     }
     size_t unfinished = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct reply *reply = NULL;
+        const struct reply *reply = nullptr;
         redis_wait(claims[i], &reply);
         for (size_t j = 1; j < reply->count; j++) {
             struct bytes cursor = reply_at(&reply->items[j], 1)->text;
@@ -263,7 +263,7 @@ struct job_runner *job_runner_start(struct arena *arena, struct redis *redis,
     runner->kind = kind;
     runner->context = context;
     runner->holder = bytes_of_number(arena, random_id(), sizeof(uint64_t));
-    runner->held = g_hash_table_new_full(bytes_table_hash, bytes_table_equal, NULL, g_free);
+    runner->held = g_hash_table_new_full(bytes_table_hash, bytes_table_equal, nullptr, g_free);
     group_spawn(&runner->fibers, keep_claiming, runner);
     arena_defer(arena, stop, runner);
     return runner;

@@ -30,7 +30,7 @@ static struct {
 } fibers;
 
 static void make_ready(struct fiber *fiber) {
-    fiber->next = NULL;
+    fiber->next = nullptr;
     *(fibers.first_ready ? &fibers.last_ready->next : &fibers.first_ready) = fiber;
     fibers.last_ready = fiber;
 }
@@ -41,7 +41,7 @@ static void wake(struct fiber *fiber) {
         if (fiber->next) {
             fiber->next->waiting_link = fiber->waiting_link;
         }
-        fiber->waiting_link = NULL;
+        fiber->waiting_link = nullptr;
         make_ready(fiber);
     }
 }
@@ -58,11 +58,11 @@ static void park(struct latch *latch, bool interruptible) {
     stack_leave(fiber->stack);
 }
 
-static void run_jobs(void) {
+static void run_jobs() {
     for (;;) {
         struct fiber *fiber = fibers.current;
         fiber->run(fiber->context);
-        fiber->run = NULL;
+        fiber->run = nullptr;
         stack_leave(fiber->stack);
     }
 }
@@ -96,11 +96,11 @@ static void retire(struct fiber *fiber) {
     fibers.idle_count++;
 }
 
-bool fiber_any_ready(void) {
-    return fibers.first_ready != NULL;
+bool fiber_any_ready() {
+    return fibers.first_ready != nullptr;
 }
 
-void fiber_run_ready(void) {
+void fiber_run_ready() {
     while (fibers.first_ready) {
         struct fiber *fiber = fibers.first_ready;
         fibers.first_ready = fiber->next;
@@ -108,15 +108,15 @@ void fiber_run_ready(void) {
         log_set_traceparent(fiber->traceparent);
         stack_enter(fiber->stack);
         fiber->traceparent = log_traceparent();
-        log_set_traceparent(NULL);
-        fibers.current = NULL;
+        log_set_traceparent(nullptr);
+        fibers.current = nullptr;
         if (!fiber->run) {
             retire(fiber);
         }
     }
 }
 
-void fiber_free_idle(void) {
+void fiber_free_idle() {
     for (; fibers.idle; fibers.idle_count--) {
         struct fiber *fiber = fibers.idle;
         fibers.idle = fiber->next;
@@ -124,7 +124,7 @@ void fiber_free_idle(void) {
     }
 }
 
-struct fiber *fiber_current(void) {
+struct fiber *fiber_current() {
     return fibers.current;
 }
 
@@ -137,22 +137,22 @@ void fiber_cancel(struct fiber *fiber, const struct error *why) {
     }
 }
 
-const struct error *fiber_cancelled(void) {
+const struct error *fiber_cancelled() {
     return fibers.current->cancelled;
 }
 
 const struct error *fiber_sleep(int64_t ms) {
-    struct latch never = {0};
+    struct latch never = {};
     return latch_wait_for(&never, ms);
 }
 
 void latch_pulse(struct latch *latch) {
     /* The list is newest first, and they are to run in the order that they came. */
-    struct fiber *oldest_first = NULL;
+    struct fiber *oldest_first = nullptr;
     while (latch->waiters) {
         struct fiber *fiber = latch->waiters;
         latch->waiters = fiber->next;
-        fiber->waiting_link = NULL;
+        fiber->waiting_link = nullptr;
         fiber->next = oldest_first;
         oldest_first = fiber;
     }
@@ -183,8 +183,7 @@ const struct error *latch_wait(struct latch *latch) {
     return fibers.current->cancelled;
 }
 
-static void on_timeout(evutil_socket_t unused G_GNUC_UNUSED, short what G_GNUC_UNUSED,
-                       void *fiber) {
+static void on_timeout(evutil_socket_t, short, void *fiber) {
     wake(fiber);
 }
 

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "loop/loop.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct fiber;
@@ -19,13 +18,13 @@ struct latch {
 /* `run` starts later in this turn. The handle is good until `run` returns. */
 struct fiber *fiber_spawn(void (*run)(void *context), void *context);
 
-struct fiber *fiber_current(void);
+struct fiber *fiber_current();
 
 /* From now on the fiber's waits return `why`, which must outlive it. Nothing unwinds. */
 void fiber_cancel(struct fiber *fiber, const struct error *why);
 
-/* Why the current fiber was cancelled, or NULL. */
-const struct error *fiber_cancelled(void);
+/* Why the current fiber was cancelled, or null. */
+const struct error *fiber_cancelled();
 
 const struct error *fiber_sleep(int64_t ms);
 
@@ -46,6 +45,6 @@ const struct error *latch_wait_for(struct latch *latch, int64_t ms);
 void latch_wait_out(struct latch *latch);
 
 /* For the loop. */
-bool fiber_any_ready(void);
-void fiber_run_ready(void);
-void fiber_free_idle(void);
+bool fiber_any_ready();
+void fiber_run_ready();
+void fiber_free_idle();

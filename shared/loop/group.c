@@ -17,7 +17,7 @@ static void run_member(void *context) {
 
 void group_spawn(struct group *group, void (*run)(void *context), void *context) {
     struct member *member = g_new(struct member, 1);
-    *member = (struct member){{.data = member}, group, NULL, run, context};
+    *member = (struct member){{.data = member}, group, nullptr, run, context};
     member->fiber = fiber_spawn(run_member, member);
     g_queue_push_tail_link(&group->members, &member->link);
     if (group->stopping) {
@@ -44,7 +44,7 @@ void group_wait_out(struct group *group) {
 }
 
 void group_join(struct group *group) {
-    const struct error *cancelled = NULL;
+    const struct error *cancelled = nullptr;
     while (!cancelled && group_size(group) > 0) {
         cancelled = latch_wait(&group->member_left);
     }
@@ -60,7 +60,7 @@ void group_stop(struct group *group) {
 }
 
 void group_run(size_t count, void (*run)(void *context), void *context) {
-    struct group group = {0};
+    struct group group = {};
     for (size_t i = 0; i < count; i++) {
         group_spawn(&group, run, context);
     }

@@ -31,7 +31,7 @@ static struct {
 } loop = {.posted_lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void queue_append(struct task_queue *queue, struct loop_task *task) {
-    task->next = NULL;
+    task->next = nullptr;
     *(queue->first ? &queue->last->next : &queue->first) = task;
     queue->last = task;
 }
@@ -44,7 +44,7 @@ static void run_tasks(struct loop_task *task) {
     }
 }
 
-struct event_base *loop_events(void) {
+struct event_base *loop_events() {
     return loop.events;
 }
 
@@ -52,7 +52,7 @@ void loop_set_source(struct loop_source source) {
     loop.source = source;
 }
 
-void loop_expect_event(void) {
+void loop_expect_event() {
     loop.expects_event = true;
 }
 
@@ -62,7 +62,7 @@ void loop_defer(struct loop_task *task) {
 
 void loop_post(struct loop_task *task) {
     pthread_mutex_lock(&loop.posted_lock);
-    bool already_rung = loop.posted.first != NULL;
+    bool already_rung = loop.posted.first != nullptr;
     queue_append(&loop.posted, task);
     pthread_mutex_unlock(&loop.posted_lock);
     if (!already_rung) {
@@ -71,8 +71,7 @@ void loop_post(struct loop_task *task) {
 }
 
 /* The doorbell is edge-triggered, which saves reading it. */
-static void on_doorbell(evutil_socket_t doorbell G_GNUC_UNUSED, short what G_GNUC_UNUSED,
-                        void *context G_GNUC_UNUSED) {
+static void on_doorbell(evutil_socket_t, short, void *) {
     pthread_mutex_lock(&loop.posted_lock);
     struct loop_task *first = g_steal_pointer(&loop.posted.first);
     pthread_mutex_unlock(&loop.posted_lock);
@@ -85,25 +84,25 @@ struct offload {
     struct loop_task finish;
 };
 
-static void run_offloaded(void *data, void *unused G_GNUC_UNUSED) {
+static void run_offloaded(void *data, void *) {
     struct offload *offload = data;
     TAKE_OVER(offload);
     offload->work(offload->context);
     loop_post(&offload->finish);
 }
 
-void loop_finish_turn(void) {
-    struct latch done = {0};
+void loop_finish_turn() {
+    struct latch done = {};
     struct loop_task task = latch_task(&done);
     loop_post(&task);
     latch_wait_out(&done);
 }
 
 void loop_offload(void (*work)(void *context), void *context) {
-    struct latch done = {0};
+    struct latch done = {};
     struct offload offload = {work, context, latch_task(&done)};
     HAND_OVER(&offload);
-    g_thread_pool_push(loop.workers, &offload, NULL);
+    g_thread_pool_push(loop.workers, &offload, nullptr);
     latch_wait_out(&done);
 }
 
@@ -120,11 +119,10 @@ static void run_program(void *context) {
     program->done = true;
 }
 
-static void end_nap(evutil_socket_t unused G_GNUC_UNUSED, short what G_GNUC_UNUSED,
-                    void *context G_GNUC_UNUSED) {
+static void end_nap(evutil_socket_t, short, void *) {
 }
 
-static void sleep_until_event(void) {
+static void sleep_until_event() {
     if (loop.expects_event) {
         evtimer_add(loop.nap, &(struct timeval){.tv_usec = NAP_US});
     } else if (loop.source.before_sleep) {
@@ -134,7 +132,7 @@ static void sleep_until_event(void) {
     evtimer_del(loop.nap);
 }
 
-static void take_events(void) {
+static void take_events() {
     event_base_loop(loop.events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
     if (loop.source.poll) {
         loop.source.poll();
@@ -145,7 +143,7 @@ static void take_events(void) {
     loop.expects_event = false;
 }
 
-static void take_turn(void) {
+static void take_turn() {
     take_events();
     fiber_run_ready();
     while (loop.deferred.first) {
@@ -157,12 +155,12 @@ static void take_turn(void) {
 int loop_run(int (*main)(void *context), void *context) {
     signal(SIGPIPE, SIG_IGN);
     loop.events = event_base_new();
-    loop.workers = g_thread_pool_new(run_offloaded, NULL, -1, FALSE, NULL);
+    loop.workers = g_thread_pool_new(run_offloaded, nullptr, -1, FALSE, nullptr);
     loop.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     struct event *doorbell =
-        event_new(loop.events, loop.doorbell, EV_READ | EV_PERSIST | EV_ET, on_doorbell, NULL);
-    event_add(doorbell, NULL);
-    loop.nap = evtimer_new(loop.events, end_nap, NULL);
+        event_new(loop.events, loop.doorbell, EV_READ | EV_PERSIST | EV_ET, on_doorbell, nullptr);
+    event_add(doorbell, nullptr);
+    loop.nap = evtimer_new(loop.events, end_nap, nullptr);
 
     struct program program = {.main = main, .context = context};
     fiber_spawn(run_program, &program);

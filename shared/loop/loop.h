@@ -4,8 +4,6 @@
  * waits; then run the tasks deferred to the end of the turn, such as the write to Redis. */
 #pragma once
 
-#include <stdbool.h>
-
 struct event_base;
 
 /* Owned by whoever queues it, and queued at most once at a time. */
@@ -18,19 +16,19 @@ struct loop_task {
 /* Runs `main` in a fiber, and the loop until it returns. It must leave no other fiber behind. */
 int loop_run(int (*main)(void *context), void *context);
 
-struct event_base *loop_events(void);
+struct event_base *loop_events();
 
 /* Events that have no descriptor to wait on. */
 struct loop_source {
-    void (*poll)(void);
-    void (*before_sleep)(void); /* Must see to it that the next event comes by loop_post. */
+    void (*poll)();
+    void (*before_sleep)(); /* Must see to it that the next event comes by loop_post. */
 };
 
 void loop_set_source(struct loop_source source);
 
 /* Says that an event is about to come. The next sleep is then a short one that leaves the source
  * unwatched, which spares waking another thread. */
-void loop_expect_event(void);
+void loop_expect_event();
 
 /* Runs `task` once no fiber is runnable. */
 void loop_defer(struct loop_task *task);
@@ -39,7 +37,7 @@ void loop_defer(struct loop_task *task);
 void loop_post(struct loop_task *task);
 
 /* Waits, even if cancelled, until the tasks deferred or posted so far have run. */
-void loop_finish_turn(void);
+void loop_finish_turn();
 
 /* Runs `work` on another thread, and waits for it even if the fiber is cancelled. */
 void loop_offload(void (*work)(void *context), void *context);

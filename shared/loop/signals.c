@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <signal.h>
 
-static void on_stop(evutil_socket_t signal G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *fiber) {
+static void on_stop(evutil_socket_t, short, void *fiber) {
     static const struct error interrupted = {CODE_CANCELLED, REASON_CANCELLED, "interrupted"};
     fiber_cancel(fiber, &interrupted);
 }
@@ -19,7 +19,7 @@ void signals_cancel_on_stop(struct arena *arena) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
         struct event *event = evsignal_new(loop_events(), signals[i], on_stop, fiber_current());
-        event_add(event, NULL);
+        event_add(event, nullptr);
         arena_defer(arena, free_event, event);
     }
 }

@@ -8,12 +8,10 @@
 #include <glib.h>
 #include <sanitizer/asan_interface.h>
 #include <setjmp.h>
-#include <stdbool.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
-/* The header above gives GCC a __has_feature. */
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#if __has_feature(address_sanitizer)
 #define ANNOUNCE_SWITCH __sanitizer_start_switch_fiber
 #define CONFIRM_SWITCH __sanitizer_finish_switch_fiber
 #else
@@ -28,8 +26,8 @@
 #define SHADOW_SWITCH(shadow) __tsan_switch_to_fiber(shadow, 0)
 #define SHADOW_FREE(shadow) __tsan_destroy_fiber(shadow)
 #else
-#define SHADOW_NEW() NULL
-#define SHADOW_CURRENT() NULL
+#define SHADOW_NEW() nullptr
+#define SHADOW_CURRENT() nullptr
 #define SHADOW_SWITCH(shadow) ((void)(shadow))
 #define SHADOW_FREE(shadow) ((void)(shadow))
 #endif
@@ -43,7 +41,7 @@ struct stack {
     sigjmp_buf own;
     sigjmp_buf caller;
     char *bottom;
-    void (*entry)(void);
+    void (*entry)();
     bool started;
 
     /* For AddressSanitizer. */
@@ -59,8 +57,8 @@ struct stack {
 /* makecontext passes only ints, so a new stack finds itself here. */
 static struct stack *starting;
 
-static void begin(void) {
-    CONFIRM_SWITCH(NULL, &starting->caller_bottom, &starting->caller_size);
+static void begin() {
+    CONFIRM_SWITCH(nullptr, &starting->caller_bottom, &starting->caller_size);
     starting->entry();
 }
 
@@ -75,8 +73,8 @@ static void start(struct stack *stack) {
     setcontext(&context);
 }
 
-struct stack *stack_new(void (*entry)(void)) {
-    char *memory = mmap(NULL, GUARD_SIZE + STACK_SIZE, PROT_READ | PROT_WRITE,
+struct stack *stack_new(void (*entry)()) {
+    char *memory = mmap(nullptr, GUARD_SIZE + STACK_SIZE, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (memory == MAP_FAILED || mprotect(memory, GUARD_SIZE, PROT_NONE) != 0) {
         g_error("cannot map a fiber's stack: %s", g_strerror(errno));
@@ -106,7 +104,7 @@ void stack_enter(struct stack *stack) {
         SHADOW_SWITCH(stack->shadow);
         siglongjmp(stack->own, 1);
     }
-    CONFIRM_SWITCH(saved, NULL, NULL);
+    CONFIRM_SWITCH(saved, nullptr, nullptr);
 }
 
 void stack_leave(struct stack *stack) {
@@ -115,5 +113,5 @@ void stack_leave(struct stack *stack) {
         SHADOW_SWITCH(stack->caller_shadow);
         siglongjmp(stack->caller, 1);
     }
-    CONFIRM_SWITCH(stack->sanitizer_state, NULL, NULL);
+    CONFIRM_SWITCH(stack->sanitizer_state, nullptr, nullptr);
 }

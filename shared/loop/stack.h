@@ -4,7 +4,7 @@
 struct stack;
 
 /* `entry` runs at the first stack_enter, and never returns. */
-struct stack *stack_new(void (*entry)(void));
+struct stack *stack_new(void (*entry)());
 void stack_free(struct stack *stack);
 
 /* From the thread's own stack: runs `stack` until it leaves. */

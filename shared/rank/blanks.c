@@ -43,11 +43,11 @@ static const struct error *find_start(const struct list *under, struct arena *ar
             }
             if (before[count - 1].member.size > 0) {
                 run->after = before[count - 1].member;
-                return NULL;
+                return nullptr;
             }
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct bytes stand_in(struct arena *arena, struct run run, int64_t position) {
@@ -102,7 +102,7 @@ static const struct error *blanks_place(const struct list *list, struct arena *a
                                         struct placed_row *rows, size_t count) {
     const struct error *error = under_of(list)->place(under_of(list), arena, rows, count);
     for (size_t i = 0; !error && i < count; i++) {
-        error = rows[i].row.member.size > 0 ? place_by_id(list, arena, &rows[i]) : NULL;
+        error = rows[i].row.member.size > 0 ? place_by_id(list, arena, &rows[i]) : nullptr;
     }
     return error;
 }
@@ -125,5 +125,5 @@ const struct list *blanks_open(struct arena *arena, const struct list *under) {
 }
 
 bool blanks_is_stand_in(struct bytes member) {
-    return memchr(member.data, MARK, member.size) != NULL;
+    return memchr(member.data, MARK, member.size) != nullptr;
 }

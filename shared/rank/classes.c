@@ -51,7 +51,7 @@ const struct error *classes_diff(struct arena *arena, const struct list *list,
         ends[2 * i].row = row_class_start(moves[i].row);
         ends[2 * i + 1].row = row_class_end(moves[i].row);
     }
-    const struct error *error = count ? list->place(list, arena, ends, 2 * count) : NULL;
+    const struct error *error = count ? list->place(list, arena, ends, 2 * count) : nullptr;
     *edits = (struct class_edits){arena_alloc(arena, count * sizeof *edits->at), 0};
     int64_t gained = 0;
     for (size_t i = 0; !error && i < count; i++) {

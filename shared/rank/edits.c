@@ -28,7 +28,7 @@ struct marks {
 };
 
 static struct marks removals_of(const struct edits *edits) {
-    return (struct marks){edits->removed.at, NULL, edits->removed.count};
+    return (struct marks){edits->removed.at, nullptr, edits->removed.count};
 }
 
 static struct marks additions_of(const struct edits *edits) {

@@ -108,7 +108,7 @@ static const struct error *read_stretch(const struct overlay *overlay, struct ar
 
 static const struct error *read_kept(const struct overlay *overlay, struct arena *arena,
                                      size_t first, struct row *rows, size_t count) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t done = 0, stretch = 0; !error && done < count; done += stretch) {
         stretch = count - done;
         error = read_stretch(overlay, arena, first + done, rows + done, &stretch);

@@ -14,13 +14,13 @@ GTimeZone *zone_named(const char *name) {
     /* GLib would also take a path, an offset or a POSIX rule, and "localtime" differs by host. */
     if (strlen(name) > LONGEST_ZONE_NAME || !g_ascii_isupper(name[0]) ||
         name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/_+-")] != '\0') {
-        return NULL;
+        return nullptr;
     }
     zones = zones ? zones : g_hash_table_new(g_str_hash, g_str_equal);
     GTimeZone *zone = g_hash_table_lookup(zones, name);
     if (!zone) {
-        g_autofree char *path = g_build_filename("/usr/share/zoneinfo", name, NULL);
-        zone = strstr(name, "//") ? NULL : g_time_zone_new_identifier(path);
+        g_autofree char *path = g_build_filename("/usr/share/zoneinfo", name, nullptr);
+        zone = strstr(name, "//") ? nullptr : g_time_zone_new_identifier(path);
         if (zone) {
             g_hash_table_insert(zones, g_strdup(name), zone);
         }

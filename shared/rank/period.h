@@ -4,8 +4,6 @@
 
 #include "base/clock.h"
 
-#include <stdbool.h>
-
 /* Numbered as in rankfeed.v1.Period. */
 enum period_kind {
     PERIOD_NONE = 1,
@@ -31,7 +29,7 @@ struct period {
     int64_t end_ms;   /* May be NEVER_MS. */
 };
 
-/* NULL unless it is an IANA name. Zones are kept for the life of the process. */
+/* Null unless it is an IANA name. Zones are kept for the life of the process. */
 GTimeZone *zone_named(const char *name);
 
 struct period period_at(const struct calendar *calendar, int64_t ms);

@@ -3,7 +3,7 @@
 struct window question_window(const struct question *question, int64_t total, int64_t position) {
     switch (question->anchor) {
     case ANCHOR_VIEWER:
-        return position == UNRANKED ? (struct window){0}
+        return position == UNRANKED ? (struct window){}
                                     : window_around(total, position, question->size);
     case ANCHOR_POSITION:
         return window_from(total, question->position, question->size);
@@ -12,21 +12,21 @@ struct window question_window(const struct question *question, int64_t total, in
     case ANCHOR_BEFORE_BOUND:
         return window_before(position, question->size);
     default:
-        return (struct window){0};
+        return (struct window){};
     }
 }
 
 static const struct error *read_window(const struct question *question, struct arena *arena,
                                        const struct list *list, struct answer *answer) {
     struct placed_row anchor = {question->bound, UNRANKED};
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     if (question_has_bound(question)) {
         error = list->place(list, arena, &anchor, 1);
     } else if (question->anchor == ANCHOR_VIEWER) {
         anchor.position = question->named[0].position;
     }
     answer->window =
-        error ? (struct window){0} : question_window(question, list->total, anchor.position);
+        error ? (struct window){} : question_window(question, list->total, anchor.position);
     size_t count = answer->window.count;
     answer->rows = arena_alloc(arena, count * sizeof *answer->rows);
     return count == 0 ? error : list->read(list, arena, answer->window.first, answer->rows, count);

@@ -3,7 +3,7 @@
 const struct error *list_rank(const struct list *list, struct arena *arena, enum ties ties,
                               struct placed_row *rows, size_t count) {
     if (ties == TIES_ORDINAL || count == 0) {
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < count; i++) {
         rows[i].row = row_class_start(&rows[i].row);

@@ -24,7 +24,7 @@ struct detour {
 static const struct reply nil;
 
 static void settle(struct redis_command *command, const struct error *error) {
-    metric_add(METRIC_REDIS_ERRORS, error != NULL);
+    metric_add(METRIC_REDIS_ERRORS, error != nullptr);
     command->error = error;
     latch_open(&command->done);
 }
@@ -55,8 +55,7 @@ void command_abandon(void *context) {
     }
 }
 
-static void on_pause_end(evutil_socket_t unused G_GNUC_UNUSED, short what G_GNUC_UNUSED,
-                         void *context) {
+static void on_pause_end(evutil_socket_t, short, void *context) {
     struct redis_command *command = context;
     command_send(command, command->wire_form);
 }
@@ -122,7 +121,7 @@ static const char *first_error(const struct redis_command *command) {
     for (size_t i = 0; i < command->scripts_together && reply->type != REPLY_ERROR; i++) {
         reply = reply_at(&command->reply, i);
     }
-    return reply->type != REPLY_ERROR ? NULL
+    return reply->type != REPLY_ERROR ? nullptr
            : command->early_error     ? command->early_error
                                       : reply->text.data;
 }
@@ -130,7 +129,7 @@ static const char *first_error(const struct redis_command *command) {
 bool command_answer(struct redis_command *command, const char *address) {
     const char *text = first_error(command);
     if (!text) {
-        settle(command, NULL);
+        settle(command, nullptr);
     } else if (command->script && error_is(text, "NOSCRIPT")) {
         command_spell_out(command);
         command_send(command, command->wire_form);
@@ -153,9 +152,9 @@ const struct error *redis_wait(struct redis_command *command, const struct reply
 }
 
 const struct error *redis_wait_all(struct redis_command *const *commands, size_t count) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {
-        error = redis_wait(commands[i], NULL);
+        error = redis_wait(commands[i], nullptr);
     }
     return error;
 }
@@ -165,5 +164,6 @@ const struct reply *reply_at(const struct reply *reply, size_t index) {
 }
 
 int64_t reply_number(const struct reply *reply) {
-    return reply->type == REPLY_STRING ? (int64_t)g_ascii_strtoull(reply->text.data, NULL, 10) : 0;
+    return reply->type == REPLY_STRING ? (int64_t)g_ascii_strtoull(reply->text.data, nullptr, 10)
+                                       : 0;
 }

@@ -69,7 +69,7 @@ static struct redis_command *start(struct redis *redis, struct arena *arena, str
 struct redis_command *redis_read(struct redis *redis, struct arena *arena, const char *name,
                                  struct bytes key, struct bytes_list arguments) {
     write_plain(redis, name, key, arguments);
-    return start(redis, arena, key, (struct redis_command){0});
+    return start(redis, arena, key, (struct redis_command){});
 }
 
 struct redis_command *redis_write(struct redis *redis, struct arena *arena, const char *name,
@@ -100,7 +100,7 @@ struct redis_command *redis_read_shared(struct redis *redis, struct arena *arena
         struct arena *own = arena_new();
         read = ARENA_NEW(own, struct shared_read, 1);
         *read = (struct shared_read){bytes_copy(own, wire_form),
-                                     start(redis, own, key, (struct redis_command){0}), 1};
+                                     start(redis, own, key, (struct redis_command){}), 1};
         g_hash_table_replace(redis->shared_reads, &read->wire_form, read);
     }
     read->references++;

@@ -23,7 +23,7 @@ enum {
 
 struct pending {
     struct pending *next;
-    struct redis_command *command; /* NULL once abandoned. */
+    struct redis_command *command; /* Null once abandoned. */
     uint64_t end_position;
     size_t weight;        /* A script on many rows counts as that many commands. */
     size_t early_replies; /* To ASKING, MULTI and what that queues. */
@@ -38,7 +38,7 @@ static struct redis_command *take_oldest(struct connection *connection) {
         latch_pulse(&redis->has_room);
     }
     if (pending->command) {
-        pending->command->pending = NULL;
+        pending->command->pending = nullptr;
     }
     return pending->command;
 }
@@ -48,7 +48,7 @@ static void forget_output(struct connection *connection) {
     connection->output_written = 0;
     if (connection->output->allocated_len > KEPT_OUTPUT_SIZE) {
         g_string_free(connection->output, TRUE);
-        connection->output = g_string_new(NULL);
+        connection->output = g_string_new(nullptr);
     }
     g_string_truncate(connection->output, 0);
 }
@@ -93,7 +93,7 @@ static void write_output(struct connection *connection) {
         return;
     }
     g_hash_table_remove_all(connection->redis->shared_reads);
-    const char *cause = NULL;
+    const char *cause = nullptr;
     ssize_t written = link_write(connection->link, unwritten, &cause);
     if (written < 0) {
         drop(connection, cause);
@@ -109,7 +109,7 @@ static void write_output(struct connection *connection) {
         connection->output_position += connection->output_written;
         connection->output_written = 0;
     }
-    event_add(connection->writable, NULL);
+    event_add(connection->writable, nullptr);
 }
 
 static void on_turn_end(void *context) {
@@ -119,8 +119,7 @@ static void on_turn_end(void *context) {
     loop_expect_event();
 }
 
-static void on_writable(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSED,
-                        void *connection) {
+static void on_writable(evutil_socket_t, short, void *connection) {
     write_output(connection);
 }
 
@@ -129,7 +128,7 @@ static void take_replies(struct connection *connection) {
         struct redis_command *command = connection->oldest->command;
         enum parse_result result =
             command ? parser_next(connection->parser, command->arena, &command->reply)
-                    : parser_next(connection->parser, NULL, NULL);
+                    : parser_next(connection->parser, nullptr, nullptr);
         if (result == PARSE_BROKEN) {
             drop(connection, "its reply cannot be parsed");
         }
@@ -150,11 +149,10 @@ static void take_replies(struct connection *connection) {
     }
 }
 
-static void on_readable(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_UNUSED,
-                        void *context) {
+static void on_readable(evutil_socket_t, short, void *context) {
     struct connection *connection = context;
     char input[READ_SIZE];
-    const char *cause = NULL;
+    const char *cause = nullptr;
     ssize_t size = link_read(connection->link, input, sizeof input, &cause);
     if (size > 0 && connection->oldest) {
         int64_t now_us = g_get_monotonic_time();
@@ -168,8 +166,7 @@ static void on_readable(evutil_socket_t socket G_GNUC_UNUSED, short what G_GNUC_
     }
 }
 
-static void on_watchdog(evutil_socket_t unused G_GNUC_UNUSED, short what G_GNUC_UNUSED,
-                        void *context) {
+static void on_watchdog(evutil_socket_t, short, void *context) {
     struct connection *connection = context;
     /* By ticks rather than the clock, so that a long turn of our own loop is not held against
      * Redis. */
@@ -198,14 +195,14 @@ void connection_send(struct connection *connection, struct redis_command *comman
                          .early_replies = (size_t)asking + command->scripts_together +
                                           (command->scripts_together > 0)};
     command->pending = pending;
-    command->early_error = NULL;
+    command->early_error = nullptr;
     if (connection->oldest) {
         connection->newest->next = pending;
     } else {
         connection->oldest = pending;
         connection->silent_ms = 0;
         connection->waiting_since_us = g_get_monotonic_time();
-        if (!evtimer_pending(connection->watchdog, NULL)) {
+        if (!evtimer_pending(connection->watchdog, nullptr)) {
             evtimer_add(connection->watchdog, &(struct timeval){.tv_usec = WATCHDOG_MS * 1000});
         }
     }
@@ -219,7 +216,7 @@ void connection_send(struct connection *connection, struct redis_command *comman
 
 void connection_abandon(struct redis_command *command) {
     if (command->pending) {
-        command->pending->command = NULL;
+        command->pending->command = nullptr;
     }
 }
 
@@ -238,7 +235,7 @@ static void connect_once(struct connection *connection, char **last_cause) {
         connection->readable =
             event_new(loop_events(), socket, EV_READ | EV_PERSIST, on_readable, connection);
         connection->writable = event_new(loop_events(), socket, EV_WRITE, on_writable, connection);
-        event_add(connection->readable, NULL);
+        event_add(connection->readable, nullptr);
         connection->silent_ms = 0;
         write_output(connection);
     }
@@ -249,7 +246,7 @@ static void connect_once(struct connection *connection, char **last_cause) {
 
 static void live(void *context) {
     g_autofree struct connection *connection = context;
-    g_autofree char *last_cause = NULL;
+    g_autofree char *last_cause = nullptr;
     while (!fiber_cancelled() &&
            (connection->slots > 0 || connection->oldest || !connection->tried)) {
         if (!connection->link) {
@@ -276,7 +273,7 @@ struct connection *connection_new(struct redis *redis, const char *address) {
     *connection = (struct connection){
         redis, g_strdup(address),
         .watchdog = event_new(loop_events(), -1, EV_PERSIST, on_watchdog, connection),
-        .output = g_string_new(NULL), .flush = {.run = on_turn_end, .context = connection}};
+        .output = g_string_new(nullptr), .flush = {.run = on_turn_end, .context = connection}};
     g_hash_table_insert(redis->connections, connection->address, connection);
     group_spawn(&redis->fibers, live, connection);
     return connection;

@@ -13,7 +13,7 @@ struct connection {
     bool tried;
     struct latch dropped;
 
-    struct link *link; /* NULL while it is not connected. */
+    struct link *link; /* Null while it is not connected. */
     struct event *readable;
     struct event *writable;
     struct event *watchdog;

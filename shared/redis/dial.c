@@ -76,5 +76,5 @@ const struct error *dial(struct arena *arena, const struct target *target, const
     }
     *link = dialing.talk.link;
     evutil_make_socket_nonblocking((*link)->socket);
-    return NULL;
+    return nullptr;
 }

@@ -11,7 +11,7 @@
 
 static const char closed_by_peer[] = "it closed the connection";
 
-static const char *tls_cause(void) {
+static const char *tls_cause() {
     unsigned long code = ERR_get_error();
     ERR_clear_error();
     const char *cause =
@@ -29,7 +29,7 @@ static const struct error *prepare_tls(struct arena *arena, const struct redis_o
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());
     arena_defer(arena, free_context, context);
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
     SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
     SSL_CTX_set_default_passwd_cb_userdata(context, ""); /* Or it would ask at the terminal. */
@@ -45,7 +45,7 @@ static const struct error *prepare_tls(struct arena *arena, const struct redis_o
                          "cannot use --redis-tls-cert and --redis-tls-key: %s", tls_cause());
     }
     *tls = SSL_new(context);
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *shake_hands(struct arena *arena, struct link *link, const char *name) {
@@ -56,7 +56,7 @@ static const struct error *shake_hands(struct arena *arena, struct link *link, c
     ERR_clear_error();
     SSL_set_fd(link->tls, link->socket);
     if (SSL_connect(link->tls) == 1) {
-        return NULL;
+        return nullptr;
     }
     const char *cause = ERR_peek_error() ? tls_cause() : "it did not answer in TLS";
     long verdict = SSL_get_verify_result(link->tls);
@@ -74,7 +74,7 @@ const struct error *link_open(struct arena *arena, const struct target *target, 
     }
     struct timeval timeout = {wait_ms / 1000, wait_ms % 1000 * 1000};
     redisContext *plain = redisConnectWithTimeout(parsed.host, parsed.port, timeout);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     if (plain->err || redisSetTimeout(plain, timeout) != REDIS_OK) {
         error = error_new(arena, REASON_STORAGE_UNAVAILABLE, "%s", plain->errstr);
         redisFree(plain);

@@ -60,7 +60,7 @@ static void *on_nil(const redisReadTask *task) {
     return place(task, REPLY_NIL);
 }
 
-struct parser *parser_new(void) {
+struct parser *parser_new() {
     static redisReplyObjectFunctions builders = {
         .createString = on_string,
         .createArray = on_array,
@@ -86,7 +86,7 @@ enum parse_result parser_next(struct parser *parser, struct arena *arena, struct
     parser->arena = arena;
     parser->root = reply;
     for (;;) {
-        void *finished = NULL;
+        void *finished = nullptr;
         if (redisReaderGetReply(parser->reader, &finished) != REDIS_OK) {
             return PARSE_BROKEN;
         }

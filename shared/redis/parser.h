@@ -11,7 +11,7 @@ enum parse_result {
     PARSE_BROKEN,
 };
 
-struct parser *parser_new(void);
+struct parser *parser_new();
 void parser_free(struct parser *parser);
 
 /* `input` is borrowed until parser_next is hungry or no more replies are expected. */

@@ -113,7 +113,7 @@ struct redis_command *redis_eval_together(struct redis *redis, struct arena *are
                                           const struct redis_run *runs, size_t count);
 
 /* STORAGE_UNAVAILABLE means that the command changed nothing, and OUTCOME_UNKNOWN that it may
- * have. After an error the reply reads as nil. `reply` may be NULL. */
+ * have. After an error the reply reads as nil. `reply` may be null. */
 const struct error *redis_wait(struct redis_command *command, const struct reply **reply);
 
 /* The first error, if any of them fails. */

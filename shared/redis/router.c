@@ -43,7 +43,7 @@ void router_report(struct redis *redis, const char *address, const struct error 
         LOG(LOG_WARNING, "cannot use Redis", "redis", address, "cause", error->message);
     }
     g_free(*last_cause);
-    *last_cause = error ? g_strdup(error->message) : NULL;
+    *last_cause = error ? g_strdup(error->message) : nullptr;
 }
 
 struct census {
@@ -53,10 +53,10 @@ struct census {
 };
 
 static struct census take_census(const struct redis *redis) {
-    struct census census = {0};
+    struct census census = {};
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, redis->connections);
-    for (void *value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
+    for (void *value = nullptr; g_hash_table_iter_next(&iterator, nullptr, &value);) {
         const struct connection *connection = value;
         census.owners += connection->slots > 0;
         census.connected += connection->slots > 0 && connection->link;
@@ -112,9 +112,9 @@ const struct error *redis_open(struct arena *arena, const struct redis_options *
     redis->connections = g_hash_table_new(g_str_hash, g_str_equal);
     redis->slot_count = redis->target.deployment == DEPLOYMENT_CLUSTER ? CLUSTER_SLOTS : 1;
     redis->owners = ARENA_NEW(arena, struct connection *, redis->slot_count);
-    redis->wire = g_string_new(NULL);
+    redis->wire = g_string_new(nullptr);
     redis->shared_reads =
-        g_hash_table_new_full(bytes_table_hash, bytes_table_equal, NULL, shared_read_release);
+        g_hash_table_new_full(bytes_table_hash, bytes_table_equal, nullptr, shared_read_release);
     arena_defer(arena, destroy, redis);
 
     redis->opening = true;
@@ -155,7 +155,7 @@ int64_t redis_failover_window_ms(const struct redis *redis) {
 }
 
 const struct error *redis_await_room(struct redis *redis, size_t commands) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     while (!error && commands > FEW_COMMANDS && redis->backlog > ROOMY_BACKLOG) {
         error = latch_wait(&redis->has_room);
     }

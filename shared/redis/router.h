@@ -13,7 +13,7 @@ struct redis {
     struct group fibers;
 
     GHashTable *connections;    /* By address. */
-    struct connection **owners; /* By slot. NULL until it is known. */
+    struct connection **owners; /* By slot. Null until it is known. */
     size_t slot_count;
     char *scout_failure;
     struct latch doubted; /* The owners may have changed. */

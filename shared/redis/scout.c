@@ -41,7 +41,7 @@ static struct slot_map ask_sentinel(struct talk *talk, const char *name) {
     const struct reply *primary = talk_ask(talk, "SENTINEL get-master-addr-by-name %s", name);
     talk_fail_if(talk, reply_at(primary, 1)->type != REPLY_STRING, REASON_STORAGE_REFUSED,
                  "watches no primary of the name in --redis");
-    return talk->error ? (struct slot_map){0}
+    return talk->error ? (struct slot_map){}
                        : whole_on(talk->arena,
                                   arena_printf(talk->arena, "%s:%s", primary->items[0].text.data,
                                                primary->items[1].text.data));
@@ -87,7 +87,7 @@ static void note_primaries(struct scout *scout) {
     g_ptr_array_set_size(scout->informers, (gint)g_strv_length(scout->target->seeds));
     for (size_t i = 0; i < scout->map.count; i++) {
         const char *address = scout->map.ranges[i].address;
-        if (!g_ptr_array_find_with_equal_func(scout->informers, address, g_str_equal, NULL)) {
+        if (!g_ptr_array_find_with_equal_func(scout->informers, address, g_str_equal, nullptr)) {
             g_ptr_array_add(scout->informers, g_strdup(address));
         }
     }
@@ -95,25 +95,25 @@ static void note_primaries(struct scout *scout) {
 
 const struct error *scout_look(struct scout *scout, struct arena *arena, bool elsewhere,
                                struct slot_map *map) {
-    *map = (struct slot_map){0};
+    *map = (struct slot_map){};
     if (scout->target->deployment == DEPLOYMENT_SINGLE) {
         *map = whole_on(arena, scout->target->seeds[0]);
-        return NULL;
+        return nullptr;
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (guint tries = 0; tries < scout->informers->len && !fiber_cancelled(); tries++) {
         if (!scout->talk.link || (elsewhere && scout->informers->len > 1)) {
             turn_to_next(scout);
         }
         scout->talk.arena = arena;
-        scout->talk.error = NULL;
+        scout->talk.error = nullptr;
         loop_offload(ask, scout);
         if (!scout->talk.error) {
             *map = scout->map;
             if (scout->target->deployment == DEPLOYMENT_CLUSTER) {
                 note_primaries(scout);
             }
-            return NULL;
+            return nullptr;
         }
         error = error && error->reason == REASON_STORAGE_REFUSED ? error : scout->talk.error;
         g_clear_pointer(&scout->talk.link, link_close);

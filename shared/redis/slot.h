@@ -8,7 +8,7 @@ enum { CLUSTER_SLOTS = 16384 };
 /* The CRC-16 (XMODEM) of the key's hash tag, or of all of it if it has none. */
 static inline size_t slot_of_key(struct bytes key) {
     const char *open = memchr(key.data, '{', key.size);
-    const char *close = open ? memchr(open, '}', key.size - (size_t)(open - key.data)) : NULL;
+    const char *close = open ? memchr(open, '}', key.size - (size_t)(open - key.data)) : nullptr;
     if (close && close > open + 1) {
         key = (struct bytes){open + 1, (size_t)(close - open - 1)};
     }

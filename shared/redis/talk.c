@@ -15,9 +15,9 @@ void talk_fail_if(struct talk *talk, bool failed, enum reason reason, const char
     }
 }
 
-/* Returns why it failed, or NULL. */
+/* Returns why it failed, or null. */
 static const char *exchange(struct talk *talk, struct bytes command, struct reply *reply) {
-    const char *cause = NULL;
+    const char *cause = nullptr;
     ssize_t size = link_write(talk->link, command, &cause);
     struct parser *parser = parser_new();
     enum parse_result result = PARSE_HUNGRY;
@@ -28,7 +28,7 @@ static const char *exchange(struct talk *talk, struct bytes command, struct repl
         result = parser_next(parser, talk->arena, reply);
     }
     parser_free(parser);
-    return result == PARSE_DONE     ? NULL
+    return result == PARSE_DONE     ? nullptr
            : result == PARSE_BROKEN ? "its reply cannot be parsed"
            : size == 0              ? "it did not answer in time"
                                     : cause;
@@ -38,7 +38,7 @@ const struct reply *talk_ask(struct talk *talk, const char *format, ...) {
     if (talk->error) {
         return &nil;
     }
-    char *command = NULL;
+    char *command = nullptr;
     va_list arguments;
     va_start(arguments, format);
     int size = redisvFormatCommand(&command, format, arguments);
@@ -70,7 +70,7 @@ void talk_open(struct talk *talk, const struct target *target, struct login logi
     talk_ask(talk, "AUTH %s %s", login.user ? login.user : "default", login.password);
     /* Its own words may repeat the command. */
     if (talk->error && talk->error->reason == REASON_STORAGE_REFUSED) {
-        talk->error = NULL;
+        talk->error = nullptr;
         talk_fail_if(talk, true, REASON_STORAGE_REFUSED, "does not accept the user and password");
     }
 }

@@ -14,17 +14,17 @@ static const char url_pattern[] = "^redis(s?)(|\\+cluster|\\+sentinel)://(?:([^:
 
 enum part { WHOLE, SECURE, KIND, USER, PASSWORD, HOSTS, FIRST_SEGMENT, SECOND_SEGMENT, PARTS };
 
-/* Leaves NULL for those that are empty. */
+/* Leaves null for those that are empty. */
 static bool split_url(struct arena *arena, const char *url, char **parts) {
-    g_autoptr(GRegex) pattern = g_regex_new(url_pattern, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GRegex) pattern = g_regex_new(url_pattern, G_REGEX_RAW, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     bool valid = g_regex_match(pattern, url, 0, &match);
     for (int i = SECURE; valid && i < PARTS; i++) {
         g_autofree char *escaped = g_match_info_fetch(match, i);
         if (escaped && *escaped) {
-            parts[i] = g_uri_unescape_string(escaped, NULL);
+            parts[i] = g_uri_unescape_string(escaped, nullptr);
             arena_defer(arena, g_free, parts[i]);
-            valid = parts[i] != NULL;
+            valid = parts[i] != nullptr;
         }
     }
     return valid;
@@ -39,13 +39,13 @@ static bool read_seeds(struct arena *arena, const char *hosts, struct target *ta
         bool has_port = strchr(given[i], ':') && !g_str_has_suffix(given[i], "]");
         target->seeds[i] = has_port ? arena_printf(arena, "%s", given[i])
                                     : arena_printf(arena, "%s:%d", given[i], port);
-        valid = address_parse(arena, target->seeds[i], &(struct address){0});
+        valid = address_parse(arena, target->seeds[i], &(struct address){});
     }
     return valid;
 }
 
 static bool read_url(struct arena *arena, const char *url, struct target *target) {
-    char *parts[PARTS] = {0};
+    char *parts[PARTS] = {};
     if (!split_url(arena, url, parts)) {
         return false;
     }
@@ -53,13 +53,13 @@ static bool read_url(struct arena *arena, const char *url, struct target *target
     target->deployment = sentinel      ? DEPLOYMENT_SENTINEL
                          : parts[KIND] ? DEPLOYMENT_CLUSTER
                                        : DEPLOYMENT_SINGLE;
-    target->tls = parts[SECURE] != NULL;
+    target->tls = parts[SECURE] != nullptr;
     target->login = (struct login){parts[USER], parts[PASSWORD]};
-    target->primary_name = sentinel ? parts[FIRST_SEGMENT] : NULL;
+    target->primary_name = sentinel ? parts[FIRST_SEGMENT] : nullptr;
     const char *database = parts[sentinel ? SECOND_SEGMENT : FIRST_SEGMENT];
-    target->database = g_strcmp0(database, "0") == 0 ? NULL : database;
+    target->database = g_strcmp0(database, "0") == 0 ? nullptr : database;
     return read_seeds(arena, parts[HOSTS], target) &&
-           (sentinel ? target->primary_name != NULL : !parts[SECOND_SEGMENT]) &&
+           (sentinel ? target->primary_name != nullptr : !parts[SECOND_SEGMENT]) &&
            (!target->database || (target->deployment != DEPLOYMENT_CLUSTER &&
                                   !database[strspn(database, "0123456789")]));
 }
@@ -67,7 +67,7 @@ static bool read_url(struct arena *arena, const char *url, struct target *target
 const struct error *target_parse(struct arena *arena, const struct redis_options *options,
                                  struct target *target) {
     *target = (struct target){.key_prefix = bytes_of(options->key_prefix), .options = *options};
-    const char *fault = NULL;
+    const char *fault = nullptr;
     if (!read_url(arena, options->url, target)) {
         fault = "--redis must be redis://HOST[:PORT][/DATABASE], redis+cluster://HOST[:PORT],... "
                 "or redis+sentinel://HOST[:PORT],.../NAME[/DATABASE], with rediss for TLS, and "

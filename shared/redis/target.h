@@ -11,16 +11,16 @@ enum deployment {
 
 struct login {
     const char *user;
-    const char *password; /* NULL: none is needed. */
+    const char *password; /* Null: none is needed. */
 };
 
 struct target {
     enum deployment deployment;
     bool tls;
-    char **seeds; /* HOST:PORT of the node, the Sentinels or some of the Cluster, then NULL. */
+    char **seeds; /* HOST:PORT of the node, the Sentinels or some of the Cluster, then null. */
     struct login login;
     const char *primary_name; /* As the Sentinels know it. */
-    const char *database;     /* May be NULL. */
+    const char *database;     /* May be null. */
     struct bytes key_prefix;
     struct redis_options options;
 };

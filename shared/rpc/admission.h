@@ -2,7 +2,6 @@
  * still be waiting at their deadline: serving them late would leave it no time for any other. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -115,7 +115,7 @@ static void answer(struct call *call, const struct error *error) {
     size_t trailers = is_set(&call->trailers[0]);
     grpc_op status = {
         .op = GRPC_OP_SEND_STATUS_FROM_SERVER,
-        .data.send_status_from_server = {.trailing_metadata_count = trailers + (error != NULL),
+        .data.send_status_from_server = {.trailing_metadata_count = trailers + (error != nullptr),
                                          .trailing_metadata = call->trailers}};
     if (error) {
         call->status_message = grpc_slice_from_copied_string(error->message);
@@ -125,7 +125,7 @@ static void answer(struct call *call, const struct error *error) {
     }
 
     grpc_op ops[4];
-    size_t count = call_message_ops(call, error ? NULL : call->public.response, ops);
+    size_t count = call_message_ops(call, error ? nullptr : call->public.response, ops);
     ops[count++] = status;
     if (!call->watched) {
         ops[count++] = close_op(call);
@@ -139,7 +139,7 @@ void call_finish(struct call *call, const struct error *error) {
         answer(call, error);
     }
     if (g_steal_pointer(&call->fiber)) {
-        log_set_traceparent(NULL);
+        log_set_traceparent(nullptr);
     }
     admission_leave(&call->ticket, g_get_monotonic_time() - call->began_us, !error && !call->gone);
     arena_free(call->public.arena);
@@ -162,7 +162,7 @@ const struct error *call_unpack_request(struct call *call, struct arena *arena,
         return error;
     }
     *request = message_unpack(arena, type, packed);
-    return *request ? NULL
+    return *request ? nullptr
                     : error_new(arena, REASON_INVALID_ARGUMENT, "not a valid %s", type->name);
 }
 

@@ -13,7 +13,7 @@ static grpc_channel_credentials *credentials_for(const struct rpc_peer *peer) {
     const char *const *texts = keyring_keys(peer->keyring)->texts;
     grpc_ssl_pem_key_cert_pair own = {texts[FILE_KEY], texts[FILE_CERTIFICATE]};
     return grpc_ssl_credentials_create(texts[FILE_CA] ? texts[FILE_CA] : texts[FILE_CLIENT_CA],
-                                       own.private_key ? &own : NULL, NULL, NULL);
+                                       own.private_key ? &own : nullptr, nullptr, nullptr);
 }
 
 grpc_channel *channel_open(const struct rpc_peer *peer) {
@@ -49,12 +49,12 @@ static void add_header(struct outgoing_headers *headers, const char *key, const 
 }
 
 struct outgoing_headers channel_headers(const struct rpc_peer *peer) {
-    struct outgoing_headers headers = {0};
+    struct outgoing_headers headers = {};
     const char *token = peer->token || !peer->keyring
                             ? peer->token
                             : tokens_first_with(keyring_keys(peer->keyring)->tokens, ROLE_INTERNAL);
     if (token) {
-        g_autofree char *value = g_strconcat("Bearer ", token, NULL);
+        g_autofree char *value = g_strconcat("Bearer ", token, nullptr);
         add_header(&headers, "authorization", value);
     }
     if (log_traceparent()) {

@@ -33,7 +33,7 @@ static void destroy(void *context) {
 
 /* Calls in flight keep the old channel until they end. */
 static void open_with_latest_keys(struct rpc_client *client) {
-    const struct keys *keys = client->peer.tls ? keyring_keys(client->peer.keyring) : NULL;
+    const struct keys *keys = client->peer.tls ? keyring_keys(client->peer.keyring) : nullptr;
     if (client->channel && keys == client->keys) {
         return;
     }
@@ -42,10 +42,10 @@ static void open_with_latest_keys(struct rpc_client *client) {
     client->channel = channel_open(&client->peer);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, client->methods);
-    for (void *value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
+    for (void *value = nullptr; g_hash_table_iter_next(&iterator, nullptr, &value);) {
         struct method *method = value;
         method->registration =
-            grpc_channel_register_call(client->channel, method->path, NULL, NULL);
+            grpc_channel_register_call(client->channel, method->path, nullptr, nullptr);
     }
 }
 
@@ -53,7 +53,7 @@ struct rpc_client *rpc_client_new(struct arena *arena, struct rpc_peer peer,
                                   const ProtobufCServiceDescriptor *const *services) {
     struct rpc_client *client = ARENA_NEW(arena, struct rpc_client, 1);
     client->peer = peer;
-    client->methods = g_hash_table_new(NULL, NULL);
+    client->methods = g_hash_table_new(nullptr, nullptr);
     for (const ProtobufCServiceDescriptor *const *service = services; *service; service++) {
         /* Backward, so that of two methods with one request type the first is kept. */
         for (unsigned i = (*service)->n_methods; i-- > 0;) {
@@ -120,19 +120,19 @@ static struct exchange exchange_open(struct rpc_client *client, const ProtobufCM
     open_with_latest_keys(client);
     return (struct exchange){
         .method = method->descriptor,
-        .call = grpc_channel_create_registered_call(client->channel, NULL, 0, queue_get(),
-                                                    method->registration, deadline, NULL),
+        .call = grpc_channel_create_registered_call(client->channel, nullptr, 0, queue_get(),
+                                                    method->registration, deadline, nullptr),
         .own_headers = channel_headers(&client->peer),
         .request = payload_pack(request),
     };
 }
 
-/* NULL if there is none, or it is not valid. */
+/* Null if there is none, or it is not valid. */
 static void *exchange_take_response(struct exchange *exchange, struct arena *arena) {
     return exchange->response
                ? message_unpack(arena, exchange->method->output,
                                 payload_take(arena, g_steal_pointer(&exchange->response)))
-               : NULL;
+               : nullptr;
 }
 
 static void exchange_free(struct exchange *exchange) {
@@ -170,7 +170,7 @@ static const struct error *attempt(struct rpc_client *client, struct arena *aren
                                    void *response) {
     struct exchange exchange = exchange_open(client, request, deadline);
     const struct error *error = exchange_run(&exchange, arena, STAGE_SEND, STAGE_END);
-    void *unpacked = error ? NULL : exchange_take_response(&exchange, arena);
+    void *unpacked = error ? nullptr : exchange_take_response(&exchange, arena);
     exchange_free(&exchange);
     memcpy(response, &unpacked, sizeof unpacked);
     return error || unpacked ? name_peer(client, arena, &exchange, error)
@@ -199,12 +199,12 @@ const struct error *rpc_listen(struct rpc_client *client, struct arena *arena,
     struct exchange exchange = exchange_open(client, request, gpr_inf_future(GPR_CLOCK_MONOTONIC));
     /* If a batch fails, there is no response, and the status says why. */
     exchange_run(&exchange, arena, STAGE_SEND, STAGE_STATUS);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     bool wanted = true;
     while (wanted && exchange.response) {
         struct arena *scratch = arena_new();
         const void *response = exchange_take_response(&exchange, scratch);
-        error = response ? NULL : invalid_response(client, arena);
+        error = response ? nullptr : invalid_response(client, arena);
         wanted = response && listener(context, response);
         arena_free(scratch);
         if (wanted) {

@@ -12,11 +12,11 @@ struct rpc_peer {
     const struct keyring *keyring;
     bool tls;
     const char *tls_name;
-    const char *token; /* NULL: the keyring's first internal one. */
+    const char *token; /* Null: the keyring's first internal one. */
     bool retries;      /* Its calls are safe to repeat, on another replica if one goes away. */
 };
 
-/* Connects in the background, and is closed with `arena`. `services` ends with NULL. */
+/* Connects in the background, and is closed with `arena`. `services` ends with null. */
 struct rpc_client *rpc_client_new(struct arena *arena, struct rpc_peer peer,
                                   const ProtobufCServiceDescriptor *const *services);
 

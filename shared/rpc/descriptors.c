@@ -9,7 +9,7 @@
 
 enum { RESERVED_SHARE = 16 };
 
-void descriptors_raise_limit(void) {
+void descriptors_raise_limit() {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;

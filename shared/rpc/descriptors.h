@@ -2,4 +2,4 @@
 #pragma once
 
 /* Raises the limit on open files as far as it goes. */
-void descriptors_raise_limit(void);
+void descriptors_raise_limit();

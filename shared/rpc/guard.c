@@ -28,7 +28,7 @@ fetch_certificate(void *context, grpc_ssl_server_certificate_config **config) {
 }
 
 grpc_server_credentials *guard_credentials(struct arena *arena, const struct keyring *keyring) {
-    const struct keys *keys = keyring ? keyring_keys(keyring) : NULL;
+    const struct keys *keys = keyring ? keyring_keys(keyring) : nullptr;
     if (!keys || !keys->texts[FILE_CERTIFICATE]) {
         return grpc_insecure_server_credentials_create();
     }
@@ -69,8 +69,8 @@ const struct error *guard_check(const struct keyring *keyring, const struct call
     static const struct error stranger = {
         CODE_UNAUTHENTICATED, REASON_UNAUTHENTICATED,
         "the authorization header must be \"Bearer\" and a token that this server knows"};
-    enum role role = role_of(keyring ? keyring_keys(keyring) : NULL, call);
-    return role & (enum role)call->route->method->access ? NULL
+    enum role role = role_of(keyring ? keyring_keys(keyring) : nullptr, call);
+    return role & (enum role)call->route->method->access ? nullptr
            : role == ROLE_STRANGER                       ? &stranger
                                                          : call->route->denial;
 }

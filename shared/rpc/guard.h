@@ -3,8 +3,8 @@
 
 #include "rpc/call.h"
 
-/* `keyring` may be NULL. The caller releases them, and `arena` must outlive the server. */
+/* `keyring` may be null. The caller releases them, and `arena` must outlive the server. */
 grpc_server_credentials *guard_credentials(struct arena *arena, const struct keyring *keyring);
 
-/* Why the call is refused, or NULL. */
+/* Why the call is refused, or null. */
 const struct error *guard_check(const struct keyring *keyring, const struct call *call);

@@ -28,11 +28,11 @@ static const struct error *check(struct rpc_call *call) {
     if (response->status == STATUS(SERVICE_UNKNOWN)) {
         return error_new(call->arena, REASON_SERVICE_NOT_FOUND, "service is not served here");
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *watch(struct rpc_call *call) {
-    const void *message = NULL;
+    const void *message = nullptr;
     const struct error *error = rpc_stream_read(call, call->arena, &message);
     const Grpc__Health__V1__HealthCheckRequest *request = message;
     Grpc__Health__V1__HealthCheckResponse sent = GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__INIT;
@@ -51,7 +51,7 @@ void health_add(struct rpc_server *server, struct arena *arena, struct health he
     static const struct rpc_method methods[] = {
         {"Check", check, .access = ACCESS_ANYONE},
         {"Watch", watch, .access = ACCESS_ANYONE, .streams = true},
-        {0},
+        {},
     };
     struct health *kept = memcpy(arena_alloc(arena, sizeof health), &health, sizeof health);
     rpc_server_add(server, (struct rpc_service){.descriptor = &grpc__health__v1__health__descriptor,

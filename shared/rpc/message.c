@@ -3,14 +3,14 @@
 #include "base/clock.h"
 
 enum {
-    NANOS_PER_MS = 1000000,
-    NANOS_PER_SECOND = 1000000000,
+    NANOS_PER_MS = 1'000'000,
+    NANOS_PER_SECOND = 1'000'000'000,
 };
 
 /* The ranges that the two types document: years 1 to 9999, and 10,000 years. */
-static const int64_t first_second = -62135596800;
-static const int64_t last_second = 253402300799;
-static const int64_t longest_seconds = 315576000000;
+constexpr int64_t FIRST_SECOND = -62'135'596'800;
+constexpr int64_t LAST_SECOND = 253'402'300'799;
+constexpr int64_t LONGEST_SECONDS = 315'576'000'000;
 
 void *message_new(struct arena *arena, const ProtobufCMessageDescriptor *type) {
     void *message = arena_alloc(arena, type->sizeof_message);
@@ -27,7 +27,7 @@ static void *allocate(void *arena, size_t size) {
     return arena_alloc(arena, size);
 }
 
-static void leave_to_arena(void *arena G_GNUC_UNUSED, void *memory G_GNUC_UNUSED) {
+static void leave_to_arena(void *, void *) {
 }
 
 void *message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
@@ -39,7 +39,7 @@ void *message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type
 const struct error *message_check_enum(struct arena *arena, const char *field,
                                        const ProtobufCEnumDescriptor *type, int value) {
     if (protobuf_c_enum_descriptor_get_value(type, value)) {
-        return NULL;
+        return nullptr;
     }
     return error_new(arena, REASON_INVALID_ARGUMENT, "%s is %d, which is no value of %s", field,
                      value, type->name);
@@ -60,7 +60,7 @@ Google__Protobuf__Timestamp *message_timestamp(struct arena *arena, int64_t ms) 
 }
 
 Google__Protobuf__Timestamp *message_bound(struct arena *arena, int64_t ms) {
-    return ms == EARLIEST_MS || ms == NEVER_MS ? NULL : message_timestamp(arena, ms);
+    return ms == EARLIEST_MS || ms == NEVER_MS ? nullptr : message_timestamp(arena, ms);
 }
 
 Google__Protobuf__Duration *message_duration(struct arena *arena, int64_t ms) {
@@ -74,26 +74,26 @@ Google__Protobuf__Duration *message_duration(struct arena *arena, int64_t ms) {
 const struct error *message_read_timestamp(struct arena *arena, const char *field,
                                            const Google__Protobuf__Timestamp *time, int64_t *ms) {
     if (!time) {
-        return NULL;
+        return nullptr;
     }
-    if (time->seconds < first_second || time->seconds > last_second || time->nanos < 0 ||
+    if (time->seconds < FIRST_SECOND || time->seconds > LAST_SECOND || time->nanos < 0 ||
         time->nanos >= NANOS_PER_SECOND) {
         return error_new(arena, REASON_INVALID_ARGUMENT, "%s is not a valid timestamp", field);
     }
     *ms = time->seconds * SECOND_MS + time->nanos / NANOS_PER_MS;
-    return NULL;
+    return nullptr;
 }
 
 const struct error *message_read_duration(struct arena *arena, const char *field,
                                           const Google__Protobuf__Duration *duration, int64_t *ms) {
     if (!duration) {
-        return NULL;
+        return nullptr;
     }
-    if (duration->seconds < 0 || duration->seconds > longest_seconds || duration->nanos < 0 ||
+    if (duration->seconds < 0 || duration->seconds > LONGEST_SECONDS || duration->nanos < 0 ||
         duration->nanos >= NANOS_PER_SECOND) {
         return error_new(arena, REASON_INVALID_ARGUMENT, "%s is negative or not a valid duration",
                          field);
     }
     *ms = duration->seconds * SECOND_MS + duration->nanos / NANOS_PER_MS;
-    return NULL;
+    return nullptr;
 }

@@ -12,7 +12,7 @@ void *message_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
 
 struct bytes message_pack(struct arena *arena, const ProtobufCMessage *message);
 
-/* NULL if the bytes are not such a message. For a caller's bytes, run wire_check first. */
+/* Null if the bytes are not such a message. For a caller's bytes, run wire_check first. */
 void *message_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type,
                      struct bytes packed);
 
@@ -34,7 +34,7 @@ const struct error *message_check_enum(struct arena *arena, const char *field,
 
 Google__Protobuf__Timestamp timestamp_of(int64_t ms);
 Google__Protobuf__Timestamp *message_timestamp(struct arena *arena, int64_t ms);
-/* NULL for EARLIEST_MS and NEVER_MS. */
+/* Null for EARLIEST_MS and NEVER_MS. */
 Google__Protobuf__Timestamp *message_bound(struct arena *arena, int64_t ms);
 Google__Protobuf__Duration *message_duration(struct arena *arena, int64_t ms);
 

@@ -17,7 +17,7 @@ void outbox_add(struct outbox *outbox, struct parcel *parcel, grpc_call *call,
     while (outbox->bytes > LIMIT_UNSENT_BYTES) {
         struct parcel *oldest = outbox->parcels.head->data;
         stop_counting(oldest);
-        grpc_call_cancel(oldest->call, NULL);
+        grpc_call_cancel(oldest->call, nullptr);
     }
     *parcel = (struct parcel){message, call, outbox, grpc_byte_buffer_length(message),
                               .link.data = parcel};

@@ -13,7 +13,7 @@ struct outbox {
 struct parcel {
     grpc_byte_buffer *message;
     grpc_call *call;
-    struct outbox *outbox; /* NULL unless it is counted there. */
+    struct outbox *outbox; /* Null unless it is counted there. */
     size_t bytes;
     GList link;
 };

@@ -17,7 +17,7 @@ enum {
     LONGEST_DELAY_US = 200, /* Looked at with each message, and otherwise the turn ends it. */
 };
 
-static _Thread_local bool sharing;
+static thread_local bool sharing;
 
 static struct {
     int sockets[MOST_SOCKETS];
@@ -27,13 +27,13 @@ static struct {
 } held;
 
 /* Setting this option sends what is waiting, even if it was set already. */
-static void push(void) {
+static void push() {
     for (; held.count > 0; held.count--) {
         setsockopt(held.sockets[held.count - 1], IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     }
 }
 
-static void on_turn_end(void *unused G_GNUC_UNUSED) {
+static void on_turn_end(void *) {
     held.push_due = false;
     push();
 }
@@ -57,11 +57,11 @@ ssize_t sendmsg(int fd, const struct msghdr *message, int flags) {
     return syscall(SYS_sendmsg, fd, message, flags | (sharing && hold(fd) ? MSG_MORE : 0));
 }
 
-void packets_begin_sharing(void) {
+void packets_begin_sharing() {
     sharing = fiber_any_ready();
 }
 
-void packets_end_sharing(void) {
+void packets_end_sharing() {
     static struct loop_task task = {.run = on_turn_end};
     sharing = false;
     if (held.count > 0 && g_get_monotonic_time() > held.since_us + LONGEST_DELAY_US) {

@@ -2,5 +2,5 @@
 #pragma once
 
 /* Around a call into gRPC that may send, on the loop's thread. */
-void packets_begin_sharing(void);
-void packets_end_sharing(void);
+void packets_begin_sharing();
+void packets_end_sharing();

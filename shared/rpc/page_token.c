@@ -30,11 +30,11 @@ const struct error *page_token_read(struct arena *arena, struct bytes_list scope
                                     PageToken *token) {
     *token = (PageToken)PageToken_init_zero;
     if (!*text) {
-        return NULL;
+        return nullptr;
     }
     size_t size = 0;
     g_autofree char *sealed =
-        strlen(text) <= LONGEST_TEXT ? (char *)g_base64_decode(text, &size) : NULL;
+        strlen(text) <= LONGEST_TEXT ? (char *)g_base64_decode(text, &size) : nullptr;
     if (size < CHECKSUM_SIZE) {
         return page_token_refusal(arena);
     }
@@ -43,7 +43,7 @@ const struct error *page_token_read(struct arena *arena, struct bytes_list scope
         !record_decode(record, PageToken_fields, token)) {
         return page_token_refusal(arena);
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *page_token_refusal(struct arena *arena) {

@@ -28,7 +28,7 @@ struct bytes payload_take(struct arena *arena, grpc_byte_buffer *buffer) {
     char *end = data;
     grpc_byte_buffer_reader reader;
     grpc_byte_buffer_reader_init(&reader, buffer);
-    for (grpc_slice *slice = NULL; grpc_byte_buffer_reader_peek(&reader, &slice);) {
+    for (grpc_slice *slice = nullptr; grpc_byte_buffer_reader_peek(&reader, &slice);) {
         end = mempcpy(end, GRPC_SLICE_START_PTR(*slice), GRPC_SLICE_LENGTH(*slice));
     }
     grpc_byte_buffer_reader_destroy(&reader);

@@ -25,16 +25,16 @@ static struct {
     atomic_bool lookout_posted;
 } queue;
 
-grpc_completion_queue *queue_get(void) {
+grpc_completion_queue *queue_get() {
     return queue.completions;
 }
 
-/* NULL if the deadline passes, or the queue is shut down and empty. */
+/* Null if the deadline passes, or the queue is shut down and empty. */
 static struct loop_task *next_task(gpr_timespec (*deadline)(gpr_clock_type clock)) {
     grpc_event event =
-        grpc_completion_queue_next(queue.completions, deadline(GPR_CLOCK_MONOTONIC), NULL);
+        grpc_completion_queue_next(queue.completions, deadline(GPR_CLOCK_MONOTONIC), nullptr);
     if (event.type != GRPC_OP_COMPLETE) {
-        return NULL;
+        return nullptr;
     }
     struct completion *completion = event.tag;
     TAKE_OVER(completion);
@@ -42,36 +42,36 @@ static struct loop_task *next_task(gpr_timespec (*deadline)(gpr_clock_type clock
     return &completion->task;
 }
 
-static void run_ready(void) {
-    struct loop_task *task = NULL;
+static void run_ready() {
+    struct loop_task *task = nullptr;
     for (size_t i = 0; i < MOST_PER_TURN && (task = next_task(gpr_inf_past)); i++) {
         task->run(task->context);
     }
 }
 
-static void post_lookout(void) {
+static void post_lookout() {
     if (!atomic_exchange(&queue.lookout_posted, true)) {
         sem_post(&queue.lookout_wanted);
     }
 }
 
-static void *look_out(void *unused G_GNUC_UNUSED) {
+static void *look_out(void *) {
     for (;;) {
         (void)TEMP_FAILURE_RETRY(sem_wait(&queue.lookout_wanted));
         struct loop_task *task = next_task(gpr_inf_future);
         if (!task) {
-            return NULL;
+            return nullptr;
         }
         queue.lookout_posted = false;
         loop_post(task);
     }
 }
 
-static void stop(void *unused G_GNUC_UNUSED) {
-    loop_set_source((struct loop_source){0});
+static void stop(void *) {
+    loop_set_source((struct loop_source){});
     grpc_completion_queue_shutdown(queue.completions);
     /* The last completions let go of gRPC's objects. The lookout may hold one of them. */
-    for (struct loop_task *task = NULL; (task = next_task(gpr_inf_future));) {
+    for (struct loop_task *task = nullptr; (task = next_task(gpr_inf_future));) {
         task->run(task->context);
     }
     sem_post(&queue.lookout_wanted);
@@ -99,20 +99,20 @@ void rpc_init(struct arena *arena) {
     set_deadlock_detection(0);
     route_grpc_logs();
     /* Or OpenSSL would be torn down under threads that are still ending. */
-    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
     grpc_init();
-    queue.completions = grpc_completion_queue_create_for_next(NULL);
+    queue.completions = grpc_completion_queue_create_for_next(nullptr);
     sem_init(&queue.lookout_wanted, 0, 0);
-    queue.lookout = g_thread_new("rpc-lookout", look_out, NULL);
+    queue.lookout = g_thread_new("rpc-lookout", look_out, nullptr);
     loop_set_source((struct loop_source){.poll = run_ready, .before_sleep = post_lookout});
-    arena_defer(arena, stop, NULL);
+    arena_defer(arena, stop, nullptr);
 }
 
 void queue_start_batch(grpc_call *call, const grpc_op *ops, size_t count,
                        struct completion *completion) {
     HAND_OVER(completion);
     packets_begin_sharing();
-    grpc_call_error refusal = grpc_call_start_batch(call, ops, count, completion, NULL);
+    grpc_call_error refusal = grpc_call_start_batch(call, ops, count, completion, nullptr);
     packets_end_sharing();
     if (refusal != GRPC_CALL_OK) {
         g_error("gRPC refused a batch: %s", grpc_call_error_to_string(refusal));
@@ -121,12 +121,12 @@ void queue_start_batch(grpc_call *call, const grpc_op *ops, size_t count,
 
 const struct error *queue_run_batch(struct arena *arena, grpc_call *call, const grpc_op *ops,
                                     size_t count) {
-    struct latch done = {0};
+    struct latch done = {};
     struct completion completion = {.task = latch_task(&done)};
     queue_start_batch(call, ops, count, &completion);
     const struct error *cancelled = latch_wait(&done);
     if (!done.open) {
-        grpc_call_cancel(call, NULL);
+        grpc_call_cancel(call, nullptr);
         latch_wait_out(&done);
     }
     if (!cancelled && !completion.ok) {

@@ -19,7 +19,7 @@ struct completion {
     bool ok;
 };
 
-grpc_completion_queue *queue_get(void);
+grpc_completion_queue *queue_get();
 
 void queue_start_batch(grpc_call *call, const grpc_op *ops, size_t count,
                        struct completion *completion);

@@ -1,6 +1,5 @@
 #include "rpc/reflection.h"
 
-#include "descriptors.bin.h"
 #include "google/protobuf/descriptor.pb-c.h"
 #include "grpc/reflection/v1/reflection.pb-c.h"
 
@@ -13,6 +12,10 @@ typedef Grpc__Reflection__V1__ServerReflectionResponse Response;
 #define ASKS(what) GRPC__REFLECTION__V1__SERVER_REFLECTION_REQUEST__MESSAGE_REQUEST_##what
 #define ANSWERS(what) GRPC__REFLECTION__V1__SERVER_REFLECTION_RESPONSE__MESSAGE_RESPONSE_##what
 
+static const unsigned char descriptors[] = {
+#embed "descriptors.bin"
+};
+
 struct reflection {
     struct rpc_server *server;
     const Google__Protobuf__FileDescriptorSet *set;
@@ -23,7 +26,7 @@ struct reflection {
 static File *file_with_symbol(const struct reflection *reflection, const char *symbol) {
     g_autofree char *outer = g_strdup(symbol);
     File *file = g_hash_table_lookup(reflection->by_symbol, outer);
-    for (char *dot = NULL; !file && (dot = strrchr(outer, '.'));) {
+    for (char *dot = nullptr; !file && (dot = strrchr(outer, '.'));) {
         *dot = '\0';
         file = g_hash_table_lookup(reflection->by_symbol, outer);
     }
@@ -56,7 +59,7 @@ static void answer_file(const struct reflection *reflection, struct arena *arena
             message_bytes(message_pack(arena, &next->base));
         for (size_t j = 0; j < next->n_dependency; j++) {
             File *import = g_hash_table_lookup(reflection->by_name, next->dependency[j]);
-            if (!g_ptr_array_find(files, import, NULL)) {
+            if (!g_ptr_array_find(files, import, nullptr)) {
                 g_ptr_array_add(files, import);
             }
         }
@@ -105,8 +108,8 @@ static const Response *answer(const struct reflection *reflection, struct arena 
 }
 
 static const struct error *reflect(struct rpc_call *call) {
-    const struct error *error = NULL;
-    const void *request = NULL;
+    const struct error *error = nullptr;
+    const void *request = nullptr;
     do {
         struct arena *arena = arena_new();
         error = error_copy(call->arena, rpc_stream_read(call, arena, &request));
@@ -119,7 +122,8 @@ static const struct error *reflect(struct rpc_call *call) {
 }
 
 static void index_symbol(struct reflection *reflection, File *file, const char *name) {
-    g_hash_table_insert(reflection->by_symbol, g_strconcat(file->package, ".", name, NULL), file);
+    g_hash_table_insert(reflection->by_symbol, g_strconcat(file->package, ".", name, nullptr),
+                        file);
 }
 
 static void index_file(struct reflection *reflection, File *file) {
@@ -144,14 +148,14 @@ static void destroy(void *context) {
 void reflection_add(struct rpc_server *server, struct arena *arena) {
     static const struct rpc_method methods[] = {
         {"ServerReflectionInfo", reflect, .access = ACCESS_READ, .streams = true},
-        {0},
+        {},
     };
     struct reflection *reflection = ARENA_NEW(arena, struct reflection, 1);
     reflection->server = server;
     reflection->set = message_unpack(arena, &google__protobuf__file_descriptor_set__descriptor,
-                                     (struct bytes){descriptors_bin, sizeof descriptors_bin - 1});
+                                     (struct bytes){(const char *)descriptors, sizeof descriptors});
     reflection->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    reflection->by_symbol = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    reflection->by_symbol = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     arena_defer(arena, destroy, reflection);
     for (size_t i = 0; i < reflection->set->n_file; i++) {
         index_file(reflection, reflection->set->file[i]);

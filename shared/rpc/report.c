@@ -63,8 +63,8 @@ void report_end(const struct call *call, const struct error *error) {
         /* An ordinary error's message may have a user's id. */
         LOG(level, "served a call", "method", call->route->name, "code", error_code_name(code),
             "microseconds", bytes_decimal(call->public.arena, (uint64_t)us).data,
-            error ? "cause" : NULL,
-            !error                 ? NULL
+            error ? "cause" : nullptr,
+            !error                 ? nullptr
             : level == LOG_WARNING ? error->message
                                    : error_reason_name(error->reason));
         log_set_traceparent(outer);

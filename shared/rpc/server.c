@@ -45,8 +45,7 @@ static void destroy(void *context) {
     g_array_unref(server->service_names);
 }
 
-static void watch_slow_calls(evutil_socket_t unused G_GNUC_UNUSED, short what G_GNUC_UNUSED,
-                             void *context) {
+static void watch_slow_calls(evutil_socket_t, short, void *context) {
     struct rpc_server *server = context;
     while (server->unwatched.head) {
         call_watch(server->unwatched.head->data);
@@ -68,7 +67,7 @@ static struct route *add_route(struct rpc_server *server, const struct rpc_metho
 struct rpc_server *rpc_server_new(struct arena *arena, struct rpc_server_options options) {
     descriptors_raise_limit();
     /* gRPC takes in a whole request before we see it. Past this, it drops calls to make room. */
-    grpc_resource_quota *quota = grpc_resource_quota_create(NULL);
+    grpc_resource_quota *quota = grpc_resource_quota_create(nullptr);
     grpc_resource_quota_resize(quota, LIMIT_TRANSPORT_BYTES);
     bool ages = options.connection_age_ms > 0;
     grpc_arg args[] = {
@@ -94,15 +93,15 @@ struct rpc_server *rpc_server_new(struct arena *arena, struct rpc_server_options
     struct rpc_server *server = ARENA_NEW(arena, struct rpc_server, 1);
     server->arena = arena;
     server->keyring = options.keyring;
-    server->grpc = grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(args), args}, NULL);
+    server->grpc = grpc_server_create(&(grpc_channel_args){G_N_ELEMENTS(args), args}, nullptr);
     grpc_resource_quota_unref(quota);
     server->routes = g_ptr_array_new();
     server->service_names = g_array_new(TRUE, FALSE, sizeof(char *));
     server->watch_timer = evtimer_new(loop_events(), watch_slow_calls, server);
-    grpc_server_register_completion_queue(server->grpc, queue_get(), NULL);
+    grpc_server_register_completion_queue(server->grpc, queue_get(), nullptr);
     arena_defer(arena, destroy, server);
     /* gRPC leaves a call to an unknown method hanging unless someone accepts it. */
-    add_route(server, NULL);
+    add_route(server, nullptr);
     return server;
 }
 
@@ -131,7 +130,7 @@ void rpc_server_add(struct rpc_server *server, struct rpc_service service) {
         route->denial = error_new(server->arena, REASON_PERMISSION_DENIED, "%s needs the role %s",
                                   method->name, access_name(method->access));
         route->registration = grpc_server_register_method(
-            server->grpc, arena_printf(server->arena, "/%s/%s", name, method->name), NULL,
+            server->grpc, arena_printf(server->arena, "/%s/%s", name, method->name), nullptr,
             method->streams ? GRPC_SRM_PAYLOAD_NONE : GRPC_SRM_PAYLOAD_READ_INITIAL_BYTE_BUFFER, 0);
     }
 }
@@ -176,7 +175,7 @@ static void dispatch(struct rpc_server *server, struct call *call) {
         group_spawn(&server->calls, call_serve, call);
         call->unwatched = &server->unwatched;
         g_queue_push_tail_link(call->unwatched, &call->link);
-        if (!evtimer_pending(server->watch_timer, NULL)) {
+        if (!evtimer_pending(server->watch_timer, nullptr)) {
             evtimer_add(server->watch_timer, &(struct timeval){.tv_usec = WATCH_AFTER_US});
         }
     }
@@ -203,7 +202,7 @@ static void accept_next(struct route *route) {
     if (route->method) {
         grpc_server_request_registered_call(route->server->grpc, route->registration, &call->grpc,
                                             &call->details.deadline, &call->headers,
-                                            route->method->streams ? NULL : &call->request,
+                                            route->method->streams ? nullptr : &call->request,
                                             queue_get(), queue_get(), &call->accepted);
     } else {
         grpc_server_request_call(route->server->grpc, &call->grpc, &call->details, &call->headers,
@@ -227,7 +226,7 @@ const struct error *rpc_server_start(struct rpc_server *server, struct address *
             accept_next(route);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 struct drain {
@@ -256,7 +255,7 @@ void rpc_server_stop(struct rpc_server *server, int64_t grace_ms) {
     grpc_server_shutdown_and_notify(server->grpc, queue_get(), &closed);
 
     /* In a fiber of its own, since a signal has usually cancelled this one. */
-    struct group timer = {0};
+    struct group timer = {};
     group_spawn(&timer, cut_off_stragglers, &drain);
     streams_stop(&server->streams);
     streams_stop(&server->strangers);

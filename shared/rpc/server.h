@@ -9,14 +9,14 @@
 struct rpc_call {
     struct arena *arena; /* Freed when the call ends. */
     void *context;       /* The service's, unless the handler has put its own here. */
-    const void *request; /* NULL in a stream. */
-    void *response;      /* Starts with every field unset. NULL in a stream. */
+    const void *request; /* Null in a stream. */
+    void *response;      /* Starts with every field unset. Null in a stream. */
 };
 
 typedef const struct error *rpc_handler(struct rpc_call *call);
 
 struct rpc_method {
-    const char *name; /* NULL ends a table. */
+    const char *name; /* Null ends a table. */
     rpc_handler *handler;
     enum access access;
     bool streams; /* In either direction: the handler uses rpc_stream_read and rpc_stream_write. */
@@ -27,13 +27,13 @@ struct rpc_service {
     const ProtobufCServiceDescriptor *descriptor;
     const struct rpc_method *methods;
     void *context;
-    const char *name; /* NULL: the descriptor's. */
+    const char *name; /* Null: the descriptor's. */
 };
 
 struct rpc_server;
 
 struct rpc_server_options {
-    const struct keyring *keyring; /* NULL: plaintext, and open to all. */
+    const struct keyring *keyring; /* Null: plaintext, and open to all. */
     int64_t connection_age_ms;     /* 0: no limit. */
 };
 
@@ -45,7 +45,7 @@ void rpc_server_measure(struct rpc_server *server);
 
 void rpc_server_add(struct rpc_server *server, struct rpc_service service);
 
-/* The full names of the services added, then NULL. */
+/* The full names of the services added, then null. */
 const char *const *rpc_server_service_names(const struct rpc_server *server);
 
 /* If the address has port 0, it gets the one that was picked. */
@@ -64,12 +64,12 @@ enum rpc_metadata { RPC_HEADER, RPC_TRAILER };
 void rpc_set_metadata(struct rpc_call *call, enum rpc_metadata place, const char *name,
                       struct bytes value);
 
-/* `request` is NULL once the caller has sent its last. */
+/* `request` is null once the caller has sent its last. */
 const struct error *rpc_stream_read(struct rpc_call *call, struct arena *arena,
                                     const void **request);
 const struct error *rpc_stream_write(struct rpc_call *call, const ProtobufCMessage *response);
 
-/* If the handler now returns NULL, the stream stays open without a fiber, until it is woken to run
+/* If the handler now returns null, the stream stays open without a fiber, until it is woken to run
  * `resume`, or its caller goes away. */
 void rpc_stream_rest(struct rpc_call *call, rpc_handler *resume);
 

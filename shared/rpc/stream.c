@@ -6,7 +6,7 @@ const struct error *rpc_stream_read(struct rpc_call *public, struct arena *arena
     struct call *call = (struct call *)public;
     grpc_op receive = {.op = GRPC_OP_RECV_MESSAGE,
                        .data.recv_message.recv_message = &call->request};
-    *request = NULL;
+    *request = nullptr;
     const struct error *error = queue_run_batch(arena, call->grpc, &receive, 1);
     return error || !call->request ? error : call_unpack_request(call, arena, request);
 }
@@ -50,7 +50,7 @@ static void run_handler(struct call *call, rpc_handler *handler) {
         call_finish(call, error);
         return;
     }
-    call->fiber = NULL;
+    call->fiber = nullptr;
     call->resting = true;
     g_queue_push_tail_link(&call->route->streams->resting, &call->link);
     if (call->woken) {
@@ -68,7 +68,7 @@ void stream_serve(void *context) {
 static void resume(void *context) {
     struct call *call = context;
     rpc_handler *handler = call->resume;
-    call->resume = NULL;
+    call->resume = nullptr;
     run_handler(call, handler);
 }
 

@@ -3,7 +3,6 @@
 #include "base/limits.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 enum {
     DEEPEST_NESTING = 16,
@@ -53,13 +52,13 @@ static bool tame_string(uint8_t *text, size_t size) {
         text[i] = text[i] ? text[i] : SUBSTITUTE;
         bits |= text[i];
     }
-    return bits < 0x80 || g_utf8_validate_len((const char *)text, size, NULL);
+    return bits < 0x80 || g_utf8_validate_len((const char *)text, size, nullptr);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_NESTING
 static const struct error *walk_message(struct walk *walk, const ProtobufCMessageDescriptor *type,
                                         uint8_t *at, const uint8_t *end, unsigned depth) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (uint64_t tag = 0, size = 0; !error && at < end; at += size) {
         if (depth > DEEPEST_NESTING || !take_varint(&at, end, &tag) || tag > UINT32_MAX ||
             !take_framing(&at, end, tag, &size) || size > (size_t)(end - at)) {
@@ -72,7 +71,7 @@ static const struct error *walk_message(struct walk *walk, const ProtobufCMessag
         const ProtobufCFieldDescriptor *field =
             (tag & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED
                 ? protobuf_c_message_descriptor_get_field(type, (unsigned)(tag >> 3))
-                : NULL;
+                : nullptr;
         if (field && field->type == PROTOBUF_C_TYPE_MESSAGE) {
             error = walk_message(walk, field->descriptor, at, at + size, depth + 1);
         } else if (field && field->type == PROTOBUF_C_TYPE_STRING && !tame_string(at, size)) {

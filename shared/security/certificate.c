@@ -6,7 +6,8 @@
 bool certificates_read(const char *pem, int64_t *expiry_s) {
     BIO *input = BIO_new_mem_buf(pem, -1);
     size_t count = 0;
-    for (X509 *certificate = NULL; (certificate = PEM_read_bio_X509(input, NULL, NULL, ""));) {
+    for (X509 *certificate = nullptr;
+         (certificate = PEM_read_bio_X509(input, nullptr, nullptr, ""));) {
         struct tm expiry;
         if (count++ == 0 && ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &expiry)) {
             *expiry_s = timegm(&expiry);
@@ -21,8 +22,8 @@ bool certificates_read(const char *pem, int64_t *expiry_s) {
 
 bool certificate_has_key(const char *certificates_pem, const char *key_pem) {
     BIO *inputs[] = {BIO_new_mem_buf(certificates_pem, -1), BIO_new_mem_buf(key_pem, -1)};
-    X509 *certificate = PEM_read_bio_X509(inputs[0], NULL, NULL, "");
-    EVP_PKEY *key = PEM_read_bio_PrivateKey(inputs[1], NULL, NULL, "");
+    X509 *certificate = PEM_read_bio_X509(inputs[0], nullptr, nullptr, "");
+    EVP_PKEY *key = PEM_read_bio_PrivateKey(inputs[1], nullptr, nullptr, "");
     bool matches = certificate && key && X509_check_private_key(certificate, key) == 1;
     ERR_clear_error();
     EVP_PKEY_free(key);

@@ -1,7 +1,6 @@
 /* Checks on PEM text, so that a mistake is named when it is made and not at some handshake. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Whether it has certificates, and none that is cut short. `expiry_s` is the first one's. */

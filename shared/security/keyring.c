@@ -33,9 +33,9 @@ struct reading {
 static void read_files(void *context) {
     struct reading *reading = context;
     for (enum secret_file file = 0; !reading->error && file < SECRET_FILES; file++) {
-        char *text = NULL;
+        char *text = nullptr;
         gsize size = 0;
-        g_autoptr(GError) failure = NULL;
+        g_autoptr(GError) failure = nullptr;
         if (reading->paths[file] &&
             !g_file_get_contents(reading->paths[file], &text, &size, &failure)) {
             reading->error = error_new(reading->arena, REASON_INVALID_ARGUMENT, "%s: %s",
@@ -52,25 +52,25 @@ static const struct error *check_file(struct reading *reading, enum secret_file 
                                       struct keys *keys) {
     struct arena *arena = reading->arena;
     const char *text = keys->texts[file];
-    const char *fault = NULL;
+    const char *fault = nullptr;
     if (file == FILE_TOKENS) {
         const struct error *error = tokens_parse(arena, reading->texts[file], &keys->tokens);
-        fault = error ? error->message : NULL;
+        fault = error ? error->message : nullptr;
     } else if (file == FILE_KEY) {
         fault = certificate_has_key(keys->texts[FILE_CERTIFICATE], text)
-                    ? NULL
+                    ? nullptr
                     : "it is not the certificate's key, in PEM and without a passphrase";
     } else if (!certificates_read(text,
-                                  file == FILE_CERTIFICATE ? &keys->expiry_s : &(int64_t){0})) {
+                                  file == FILE_CERTIFICATE ? &keys->expiry_s : &(int64_t){})) {
         fault = "it is not certificates in PEM";
     }
     return fault ? error_new(arena, REASON_INVALID_ARGUMENT, "%s %s: %s", flag_names[file],
                              reading->paths[file], fault)
-                 : NULL;
+                 : nullptr;
 }
 
 static bool is_same(const struct reading *reading, const struct keys *keys) {
-    bool same = keys != NULL;
+    bool same = keys != nullptr;
     for (enum secret_file file = 0; same && file < SECRET_FILES; file++) {
         same = g_strcmp0(reading->texts[file].data, keys->texts[file]) == 0;
     }
@@ -79,7 +79,7 @@ static bool is_same(const struct reading *reading, const struct keys *keys) {
 
 static const struct error *check_internal_token(const struct keys *keys, struct arena *arena) {
     return keys->tokens.count == 0 || tokens_first_with(keys->tokens, ROLE_INTERNAL)
-               ? NULL
+               ? nullptr
                : error_new(arena, REASON_INVALID_ARGUMENT,
                            "--tokens-file has no internal token, which is needed to call ranking");
 }
@@ -101,7 +101,7 @@ static const struct error *load(struct keyring *keyring, struct arena *arena) {
     struct keys *keys = ARENA_NEW(reading.arena, struct keys, 1);
     for (enum secret_file file = 0; !error && changed && file < SECRET_FILES; file++) {
         keys->texts[file] = reading.texts[file].data;
-        error = keys->texts[file] ? check_file(&reading, file, keys) : NULL;
+        error = keys->texts[file] ? check_file(&reading, file, keys) : nullptr;
     }
     error = error || !keyring->needs_internal_token ? error_copy(arena, error)
                                                     : check_internal_token(keys, arena);
@@ -137,7 +137,7 @@ const struct error *keyring_open(struct arena *arena, const char *const paths[SE
 
 static void watch(void *context) {
     struct keyring *keyring = context;
-    g_autofree char *last_cause = NULL;
+    g_autofree char *last_cause = nullptr;
     while (!fiber_sleep(CHECK_EVERY_MS)) {
         struct arena *arena = arena_new();
         const struct keys *before = keyring->keys;
@@ -147,9 +147,9 @@ static void watch(void *context) {
         } else if (keyring->keys != before) {
             LOG(LOG_INFO, "took up new tokens or certificates");
         }
-        metric_set(METRIC_SECRETS_STALE, error != NULL);
+        metric_set(METRIC_SECRETS_STALE, error != nullptr);
         g_free(last_cause);
-        last_cause = error ? g_strdup(error->message) : NULL;
+        last_cause = error ? g_strdup(error->message) : nullptr;
         arena_free(arena);
     }
 }
@@ -157,7 +157,7 @@ static void watch(void *context) {
 void keyring_watch(struct keyring *keyring) {
     bool has_file = false;
     for (enum secret_file file = 0; file < SECRET_FILES; file++) {
-        has_file |= keyring->paths[file] != NULL;
+        has_file |= keyring->paths[file] != nullptr;
     }
     if (has_file) {
         group_spawn(&keyring->watcher, watch, keyring);

@@ -15,14 +15,14 @@ enum secret_file {
 
 /* What the files held at one time. It stays good, and unchanged, as long as the keyring. */
 struct keys {
-    const char *texts[SECRET_FILES]; /* NULL where there is no file. */
+    const char *texts[SECRET_FILES]; /* Null where there is no file. */
     struct tokens tokens;
     int64_t expiry_s; /* Of the certificate. */
 };
 
 struct keyring;
 
-/* `paths` has NULL for the files that are not used, and must last as long as `arena`. */
+/* `paths` has null for the files that are not used, and must last as long as `arena`. */
 const struct error *keyring_open(struct arena *arena, const char *const paths[SECRET_FILES],
                                  struct keyring **keyring);
 

@@ -28,11 +28,11 @@ bool token_is_well_formed(const char *secret) {
            g_str_is_ascii(secret);
 }
 
-/* Returns what is wrong with it, or NULL. */
+/* Returns what is wrong with it, or null. */
 static const char *read_line(struct arena *arena, const char *line, struct tokens earlier,
                              struct token *token) {
     g_auto(GStrv) words = g_regex_split_simple("[ \t]+", line, G_REGEX_RAW, 0);
-    *token = (struct token){0};
+    *token = (struct token){};
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
         token->role =
             g_ascii_strcasecmp(words[0], roles[i].name) == 0 ? roles[i].role : token->role;
@@ -47,7 +47,7 @@ static const char *read_line(struct arena *arena, const char *line, struct token
     }
     return tokens_role_of(earlier, token->secret) != ROLE_STRANGER ? "repeats a token"
            : earlier.count == MOST_TOKENS                          ? "is past the 100th token"
-                                                                   : NULL;
+                                                                   : nullptr;
 }
 
 const struct error *tokens_parse(struct arena *arena, struct bytes text, struct tokens *tokens) {
@@ -68,7 +68,8 @@ const struct error *tokens_parse(struct arena *arena, struct bytes text, struct 
         }
         tokens->count++;
     }
-    return tokens->count > 0 ? NULL : error_new(arena, REASON_INVALID_ARGUMENT, "it has no token");
+    return tokens->count > 0 ? nullptr
+                             : error_new(arena, REASON_INVALID_ARGUMENT, "it has no token");
 }
 
 enum role tokens_role_of(struct tokens tokens, struct bytes secret) {
@@ -88,5 +89,5 @@ const char *tokens_first_with(struct tokens tokens, enum role role) {
             return tokens.at[i].secret.data;
         }
     }
-    return NULL;
+    return nullptr;
 }

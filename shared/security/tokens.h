@@ -42,7 +42,7 @@ bool token_is_well_formed(const char *secret);
 /* Its time tells nothing of how much of a token was right. */
 enum role tokens_role_of(struct tokens tokens, struct bytes secret);
 
-/* NULL if there is none. */
+/* Null if there is none. */
 const char *tokens_first_with(struct tokens tokens, enum role role);
 
 /* The name of the least role that has it. */

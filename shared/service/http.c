@@ -23,10 +23,10 @@ struct evhttp *http_listen(struct arena *arena, struct address *address) {
     struct evhttp_bound_socket *bound =
         evhttp_bind_socket_with_handle(http, address->host, (uint16_t)address->port);
     /* The port is at the same place in the addresses of both families. */
-    struct sockaddr_in6 name = {0};
+    struct sockaddr_in6 name = {};
     if (!bound || getsockname(evhttp_bound_socket_get_fd(bound), (struct sockaddr *)&name,
                               &(socklen_t){sizeof name}) != 0) {
-        return NULL;
+        return nullptr;
     }
     address->port = ntohs(name.sin6_port);
     return http;

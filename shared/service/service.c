@@ -92,10 +92,10 @@ static void sleep_through_delay(void *launch) {
 /* The delay lets whatever routes calls see that it is not ready. */
 static void serve_until_stopped(struct launch *launch) {
     announce(launch);
-    latch_wait(&(struct latch){0});
+    latch_wait(&(struct latch){});
     LOG(LOG_INFO, "stopping");
     launch->leaving = true;
-    struct group delay = {0};
+    struct group delay = {};
     group_spawn(&delay, sleep_through_delay, launch);
     group_wait_out(&delay);
     rpc_server_stop(launch->service.server, launch->settings.grace_ms);
@@ -109,9 +109,9 @@ static const struct error *serve(struct launch *launch) {
     if (!error && listeners[LISTENER_METRICS].host) {
         error = exporter_start(arena, &listeners[LISTENER_METRICS], launch->definition->metrics);
     }
-    struct rpc_server *probes = NULL;
+    struct rpc_server *probes = nullptr;
     if (!error && listeners[LISTENER_HEALTH].host) {
-        probes = rpc_server_new(arena, (struct rpc_server_options){0});
+        probes = rpc_server_new(arena, (struct rpc_server_options){});
         health_add(probes, arena, (struct health){launch->service.server, is_ready, launch});
         error = rpc_server_start(probes, &listeners[LISTENER_HEALTH]);
     }

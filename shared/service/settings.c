@@ -16,15 +16,17 @@ static const struct flag *redis_flags(struct arena *arena, struct redis_options 
         {"failover-window", "DURATION", "1m",
          "How much feed work is redone after a Cluster failover",
          .duration_ms = &redis->failover_window_ms, .min = 1, .max = 5 * MINUTE_MS},
-        {"redis-tls-ca", "FILE", NULL, "Who signs Redis's certificate (default: the system's list)",
-         .text = &redis->tls_ca},
-        {"redis-tls-cert", "FILE", NULL, "A certificate to show Redis", .text = &redis->tls_cert},
-        {"redis-tls-key", "FILE", NULL, "Its key", .text = &redis->tls_key},
-        {"redis-tls-name", "NAME", NULL, "What Redis's certificate must name (default: its host)",
-         .text = &redis->tls_name},
-        {"sentinel-user", "NAME", NULL, "For the Sentinels", .text = &redis->sentinel_user},
-        {"sentinel-password", "TEXT", NULL, "For the Sentinels", .text = &redis->sentinel_password},
-        {0},
+        {"redis-tls-ca", "FILE", nullptr,
+         "Who signs Redis's certificate (default: the system's list)", .text = &redis->tls_ca},
+        {"redis-tls-cert", "FILE", nullptr, "A certificate to show Redis",
+         .text = &redis->tls_cert},
+        {"redis-tls-key", "FILE", nullptr, "Its key", .text = &redis->tls_key},
+        {"redis-tls-name", "NAME", nullptr,
+         "What Redis's certificate must name (default: its host)", .text = &redis->tls_name},
+        {"sentinel-user", "NAME", nullptr, "For the Sentinels", .text = &redis->sentinel_user},
+        {"sentinel-password", "TEXT", nullptr, "For the Sentinels",
+         .text = &redis->sentinel_password},
+        {},
     };
     return memcpy(arena_alloc(arena, sizeof flags), flags, sizeof flags);
 }
@@ -33,20 +35,21 @@ static const struct flag *security_flags(struct arena *arena, struct server_sett
                                          bool *allow_anonymous) {
     const char **paths = settings->secret_paths;
     const struct flag flags[] = {
-        {"tokens-file", "FILE", NULL, "Callers' tokens: each line is a role and a token",
+        {"tokens-file", "FILE", nullptr, "Callers' tokens: each line is a role and a token",
          .text = &paths[FILE_TOKENS]},
-        {"tls-cert", "FILE", NULL, "This server's certificate", .text = &paths[FILE_CERTIFICATE]},
-        {"tls-key", "FILE", NULL, "Its key", .text = &paths[FILE_KEY]},
-        {"tls-client-ca", "FILE", NULL, "Admit only callers with a certificate that this signs",
+        {"tls-cert", "FILE", nullptr, "This server's certificate",
+         .text = &paths[FILE_CERTIFICATE]},
+        {"tls-key", "FILE", nullptr, "Its key", .text = &paths[FILE_KEY]},
+        {"tls-client-ca", "FILE", nullptr, "Admit only callers with a certificate that this signs",
          .text = &paths[FILE_CLIENT_CA]},
-        {"tls-ca", "FILE", NULL,
+        {"tls-ca", "FILE", nullptr,
          "Who signs ranking's certificate (default: --tls-client-ca, or the system's list)",
          .text = &paths[FILE_CA]},
-        {"tls-name", "NAME", NULL, "What ranking's certificate must name (default: its host)",
+        {"tls-name", "NAME", nullptr, "What ranking's certificate must name (default: its host)",
          .text = &settings->tls_name},
-        {"allow-anonymous", NULL, NULL, "Listen beyond loopback without tokens or mutual TLS",
+        {"allow-anonymous", nullptr, nullptr, "Listen beyond loopback without tokens or mutual TLS",
          .on = allow_anonymous},
-        {0},
+        {},
     };
     return memcpy(arena_alloc(arena, sizeof flags), flags, sizeof flags);
 }
@@ -67,23 +70,24 @@ static const struct error *read_listeners(struct arena *arena, const char *const
                          "is trusted",
                          texts[LISTENER_CALLS]);
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *settings_read(struct arena *arena, char **argv,
                                   const struct service_definition *definition,
                                   struct server_settings *settings) {
-    const char *listeners[LISTENERS] = {0};
+    const char *listeners[LISTENERS] = {};
     bool allow_anonymous = false;
     int log_level = LOG_INFO;
     const struct flag flags[] = {
         {listener_flags[LISTENER_CALLS], "HOST:PORT", definition->usual_address,
          "Where to serve gRPC", .text = &listeners[LISTENER_CALLS]},
-        {listener_flags[LISTENER_HEALTH], "HOST:PORT", NULL,
+        {listener_flags[LISTENER_HEALTH], "HOST:PORT", nullptr,
          "Where to serve gRPC health alone, without TLS", .text = &listeners[LISTENER_HEALTH]},
-        {listener_flags[LISTENER_METRICS], "HOST:PORT", NULL,
+        {listener_flags[LISTENER_METRICS], "HOST:PORT", nullptr,
          "Where to serve Prometheus's /metrics", .text = &listeners[LISTENER_METRICS]},
-        {"max-connection-age", "DURATION", NULL, "Have callers reconnect, and so find new replicas",
+        {"max-connection-age", "DURATION", nullptr,
+         "Have callers reconnect, and so find new replicas",
          .duration_ms = &settings->connection_age_ms, .min = SECOND_MS, .max = 7 * DAY_MS},
         {"shutdown-delay", "DURATION", "0s", "How long to go on serving, as not ready, at shutdown",
          .duration_ms = &settings->delay_ms, .max = HOUR_MS},
@@ -91,12 +95,12 @@ const struct error *settings_read(struct arena *arena, char **argv,
          .duration_ms = &settings->grace_ms, .min = 1, .max = HOUR_MS},
         {"log-level", "LEVEL", "info", "debug, info, warning or error", .choice = &log_level,
          .choices = log_level_names},
-        {0},
+        {},
     };
     const struct flag *tables[] = {definition->flags, flags, redis_flags(arena, &settings->redis),
-                                   security_flags(arena, settings, &allow_anonymous), NULL};
+                                   security_flags(arena, settings, &allow_anonymous), nullptr};
     const struct error *error = flags_parse(
-        arena, argv, &(struct usage){.summary = definition->summary}, tables, &(char **){NULL});
+        arena, argv, &(struct usage){.summary = definition->summary}, tables, &(char **){nullptr});
     log_set_level((enum log_level)log_level);
     return error ? error : read_listeners(arena, listeners, allow_anonymous, settings);
 }

@@ -11,7 +11,7 @@ const struct error *agenda_mark(struct redis *redis, struct arena *arena, struct
                                 enum mark mark) {
     return redis_wait(redis_eval(redis, arena, &mark_lua, BYTES_LIST(AGENDA_KEY),
                                  BYTES_LIST(agenda_entry(arena, subject, mark))),
-                      NULL);
+                      nullptr);
 }
 
 struct bytes agenda_finals_key(struct arena *arena, uint64_t incarnation) {

@@ -28,7 +28,7 @@ static struct bytes suffix_of(const struct row *row, struct bytes prefix) {
 
 void bucket_encode(GByteArray *out, const struct row *rows, size_t count) {
     struct bytes prefix = rows_common_prefix(rows, count);
-    g_autofree uint64_t *cells = g_new(uint64_t, count * COLUMNS);
+    g_autofree uint64_t *cells = g_new(uint64_t, count *COLUMNS);
     size_t suffixes_size = 0;
     for (size_t i = 0; i < count; i++) {
         memcpy(&cells[i * COLUMNS], rows[i].keys, sizeof rows[i].keys);

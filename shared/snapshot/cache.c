@@ -58,7 +58,7 @@ static void drop(struct resident *resident) {
     if (block->ready) {
         budget_dismiss(budget, resident);
     }
-    block->base->slots[block->number] = NULL;
+    block->base->slots[block->number] = nullptr;
     budget->used -= sizeof *block + block->size;
     g_free(block);
 }
@@ -113,7 +113,7 @@ static const struct error *unreadable(struct cached_base *base, struct arena *ar
 static const struct error *await(struct arena *arena, struct block *block) {
     size_t filled = 0;
     for (size_t i = 0; !block->ready && i < block->load->count; i++) {
-        const struct reply *range = NULL;
+        const struct reply *range = nullptr;
         const struct error *error = redis_wait(block->load->ranges[i], &range);
         if (error) {
             return error_copy(arena, error);
@@ -124,16 +124,16 @@ static const struct error *await(struct arena *arena, struct block *block) {
         }
     }
     if (block->ready) {
-        return NULL;
+        return nullptr;
     }
     if (filled != block->size ||
         !block_open(&block->base->blocks.base, block->number, (struct bytes){block->data, filled},
-                    &(struct bytes){0})) {
+                    &(struct bytes){})) {
         return unreadable(block->base, arena);
     }
     block->ready = true;
     budget_admit(&block->base->cache->budget, &block->resident, drop);
-    return NULL;
+    return nullptr;
 }
 
 /* Pins the directory, which says where the other blocks are. */
@@ -185,14 +185,14 @@ static const struct error *pin_window(struct cached_base *base, struct arena *ar
             pin(pinned[i]);
         }
     }
-    return missing ? pin_missing(base, arena, numbers, count, pinned) : NULL;
+    return missing ? pin_missing(base, arena, numbers, count, pinned) : nullptr;
 }
 
 static const struct error *visit(struct blocks *blocks, struct arena *arena, const size_t *numbers,
                                  size_t count, block_visitor *visitor, void *context) {
     struct cached_base *base = (struct cached_base *)blocks;
     metric_add(METRIC_CACHE_READS, count);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t first = 0; !error && first < count; first += WINDOW) {
         struct block *pinned[WINDOW];
         size_t size = MIN(WINDOW, count - first);
@@ -260,5 +260,5 @@ size_t cache_references(const struct blocks *blocks) {
 }
 
 bool cache_holds(const struct blocks *blocks, size_t number) {
-    return ((const struct cached_base *)blocks)->slots[number] != NULL;
+    return ((const struct cached_base *)blocks)->slots[number] != nullptr;
 }

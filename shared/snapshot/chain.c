@@ -37,7 +37,7 @@ const struct error *chain_fetch(struct shelf shelf, struct arena *arena, const M
             struct bytes key = shelf_delta_key(shelf, arena, manifest->base.id, first + sent);
             asked[sent] = redis_read(shelf.redis, arena, "GET", key, BYTES_NONE);
         }
-        const struct reply *reply = NULL;
+        const struct reply *reply = nullptr;
         const struct error *error = redis_wait(asked[i], &reply);
         if (error || !delta_is_sound(reply->text)) {
             return error ? error : snapshot_unreadable(arena);
@@ -45,7 +45,7 @@ const struct error *chain_fetch(struct shelf shelf, struct arena *arena, const M
         (*deltas)[i] = reply->text;
         known = deltas_with(known, reply->text);
     }
-    return deltas_equal(known, wanted) ? NULL : snapshot_unreadable(arena);
+    return deltas_equal(known, wanted) ? nullptr : snapshot_unreadable(arena);
 }
 
 /* Adding up. */
@@ -75,7 +75,7 @@ static struct sum join(struct sum first, struct sum second) {
 /* Like with like, as in a merge sort, so that a long chain does not take quadratic time. */
 static void add_up(void *context) {
     struct adding *adding = context;
-    struct sum stack[64] = {0};
+    struct sum stack[64] = {};
     size_t depth = 0;
     for (size_t i = 0; i < adding->count; i++) {
         struct sum sum = {.arena = arena_new(), .deltas = 1};
@@ -112,7 +112,7 @@ static struct chain_rows *rows_new(struct budget *budget) {
 static void evict(struct resident *resident) {
     struct chain *chain = (struct chain *)resident;
     if (chain->holder) {
-        *chain->holder = NULL;
+        *chain->holder = nullptr;
     }
     budget_dismiss(chain->rows->budget, resident);
     chain->rows->budget->used -= arena_size(chain->arena);
@@ -145,7 +145,7 @@ void chain_hold(struct chain **holder, struct chain *chain) {
         chain->holder = holder;
     }
     if (old && old != chain) {
-        old->holder = NULL;
+        old->holder = nullptr;
         free_if_unwanted(old);
     }
 }
@@ -166,8 +166,8 @@ static void admit(struct chain *chain, struct arena *arena) {
 static const struct error *extend(struct cache *cache, struct shelf shelf, struct arena *arena,
                                   const Manifest *manifest, const struct chain *earlier,
                                   struct chain **chain) {
-    Deltas known = earlier ? earlier->deltas : (Deltas){0};
-    struct bytes *deltas = NULL;
+    Deltas known = earlier ? earlier->deltas : (Deltas){};
+    struct bytes *deltas = nullptr;
     const struct error *error = chain_fetch(shelf, arena, manifest, known, &deltas);
     if (error) {
         return error;
@@ -182,26 +182,26 @@ static const struct error *extend(struct cache *cache, struct shelf shelf, struc
         loop_offload(add_up, &adding);
     }
     admit(*chain, arena);
-    return adding.damaged ? snapshot_unreadable(arena) : NULL;
+    return adding.damaged ? snapshot_unreadable(arena) : nullptr;
 }
 
 const struct error *chain_load(struct cache *cache, struct shelf shelf, struct arena *arena,
                                const Manifest *manifest, struct chain *earlier,
                                struct chain **chain) {
-    *chain = NULL;
+    *chain = nullptr;
     if (manifest->deltas.count == 0) {
-        return NULL;
+        return nullptr;
     }
     if (earlier) {
         chain_pin(earlier, arena);
         *chain = earlier;
         const struct error *error = deltas_equal(earlier->deltas, manifest->deltas)
-                                        ? NULL
+                                        ? nullptr
                                         : extend(cache, shelf, arena, manifest, earlier, chain);
         /* After a failover, the deltas that this replica has may be gone, and others in place. */
         if (!error || error->reason != REASON_SNAPSHOT_UNREADABLE) {
             return error;
         }
     }
-    return extend(cache, shelf, arena, manifest, NULL, chain);
+    return extend(cache, shelf, arena, manifest, nullptr, chain);
 }

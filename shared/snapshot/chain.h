@@ -7,7 +7,7 @@
 
 struct chain {
     struct resident resident;
-    struct chain **holder; /* Cleared on eviction. NULL: it is freed with its last pin. */
+    struct chain **holder; /* Cleared on eviction. Null: it is freed with its last pin. */
     Deltas deltas;
     struct edits edits;
 
@@ -23,7 +23,7 @@ Deltas deltas_with(Deltas deltas, struct bytes delta);
 const struct error *chain_fetch(struct shelf shelf, struct arena *arena, const Manifest *manifest,
                                 Deltas known, struct bytes **deltas);
 
-/* The manifest's chain, pinned as long as `arena`. `earlier` is of the same base, or NULL. Two
+/* The manifest's chain, pinned as long as `arena`. `earlier` is of the same base, or null. Two
  * loads must not build on the same chain at once. */
 const struct error *chain_load(struct cache *cache, struct shelf shelf, struct arena *arena,
                                const Manifest *manifest, struct chain *earlier,
@@ -31,7 +31,7 @@ const struct error *chain_load(struct cache *cache, struct shelf shelf, struct a
 
 void chain_pin(struct chain *chain, struct arena *arena);
 
-/* Keeps `chain`, which may be NULL, in `*holder` until it is evicted or replaced. */
+/* Keeps `chain`, which may be null, in `*holder` until it is evicted or replaced. */
 void chain_hold(struct chain **holder, struct chain *chain);
 
 size_t chain_size(const struct chain *chain);

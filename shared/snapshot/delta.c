@@ -19,7 +19,7 @@ enum {
 };
 
 static void encode_classes(GByteArray *out, struct class_edits classes) {
-    g_autofree uint64_t *cells = g_new(uint64_t, classes.count * CLASS_COLUMNS);
+    g_autofree uint64_t *cells = g_new(uint64_t, classes.count *CLASS_COLUMNS);
     for (size_t i = 0; i < classes.count; i++) {
         cells[i * CLASS_COLUMNS] = classes.at[i].score_key;
         cells[i * CLASS_COLUMNS + 1] = classes.at[i].subscore_key;
@@ -40,7 +40,7 @@ static struct class_edits decode_classes(const struct table *table, struct arena
 
 /* As a block of no base. */
 static struct bytes close_delta(struct arena *arena, GByteArray *out) {
-    block_close(&(Base){0}, 0, out, 0);
+    block_close(&(Base){}, 0, out, 0);
     return bytes_copy(arena, (struct bytes){(const char *)out->data, out->len});
 }
 
@@ -62,7 +62,7 @@ struct bytes delta_encode(struct arena *arena, const struct edits *edits) {
 
 bool delta_is_sound(struct bytes encoded) {
     return encoded.size >= NAME_SIZE + BLOCK_CHECKSUM_SIZE &&
-           block_open(&(Base){0}, 0, encoded, &(struct bytes){0});
+           block_open(&(Base){}, 0, encoded, &(struct bytes){});
 }
 
 struct bytes delta_name(struct bytes encoded) {
@@ -95,14 +95,14 @@ static bool open_parts(struct bytes encoded, struct parts *parts) {
 }
 
 bool delta_open_rows(struct bytes encoded, struct bucket *rows) {
-    struct parts parts = {0};
+    struct parts parts = {};
     bool opened = open_parts(encoded, &parts);
     *rows = parts.rows;
     return opened;
 }
 
 struct bytes delta_with_rows(struct arena *arena, struct bytes encoded, const struct row *rows) {
-    struct parts parts = {0};
+    struct parts parts = {};
     open_parts(encoded, &parts);
     g_autoptr(GByteArray) out = g_byte_array_new();
     g_byte_array_append(out, (const guint8 *)encoded.data,

@@ -42,7 +42,7 @@ static struct redis_command *ask_for_manifest(struct shelf shelf, struct arena *
 }
 
 static const struct error *take_manifest(struct redis_command *asked, struct published *published) {
-    const struct reply *fields = NULL;
+    const struct reply *fields = nullptr;
     const struct error *error = redis_wait(asked, &fields);
     *published = (struct published){.stored = reply_at(fields, 0)->text,
                                     .erasing = reply_at(fields, 2)->text,
@@ -59,7 +59,7 @@ const struct error *manifest_read(struct shelf shelf, struct arena *arena,
         return error;
     }
     /* In this order, a first snapshot that is published meanwhile does not look like a lost one. */
-    const struct reply *version = NULL;
+    const struct reply *version = nullptr;
     error = redis_wait(
         redis_read(shelf.redis, arena, "GET", shelf_key(shelf, arena, "version"), BYTES_NONE),
         &version);
@@ -83,7 +83,7 @@ Rankfeed__V1__View *manifest_view(struct arena *arena, const Manifest *manifest,
     view->total = total;
     view->version = manifest ? manifest->version : 0;
     view->as_of_time =
-        manifest ? message_timestamp(arena, manifest_as_of_ms(manifest, cadence)) : NULL;
+        manifest ? message_timestamp(arena, manifest_as_of_ms(manifest, cadence)) : nullptr;
     if (manifest && !final) {
         view->next_refresh_time = message_timestamp(arena, cadence_next(cadence, clock_wall_ms()));
     }

@@ -11,7 +11,7 @@ void mirror_init(struct mirror *mirror, struct cache *cache, struct subject subj
 }
 
 void mirror_clear(struct mirror *mirror) {
-    chain_hold(&mirror->chain, NULL);
+    chain_hold(&mirror->chain, nullptr);
     g_clear_pointer(&mirror->blocks, cache_release);
     g_clear_pointer(&mirror->upcoming, cache_release);
     g_free((char *)mirror->shelf.subject.board_id);
@@ -37,7 +37,7 @@ void mirror_revise(struct mirror *mirror, const Base *base, struct bytes blanked
     if (blanked.size == 0 || base->id != held->id || base->revision != held->revision + 1) {
         return;
     }
-    g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) changed = g_hash_table_new(nullptr, nullptr);
     for (size_t at = 0; at + BLANKED_SIZE <= blanked.size; at += BLANKED_SIZE) {
         g_hash_table_add(changed,
                          GSIZE_TO_POINTER(bytes_get_number(blanked.data + at, BLANKED_SIZE)));
@@ -57,9 +57,9 @@ static void switch_base(struct mirror *mirror, const Base *base) {
 const struct error *mirror_load(struct mirror *mirror, struct arena *arena,
                                 const Manifest *manifest) {
     bool same_base = is_same_base(&manifest->base, &mirror->manifest.base);
-    struct chain *chain = NULL;
+    struct chain *chain = nullptr;
     const struct error *error = chain_load(mirror->cache, mirror->shelf, arena, manifest,
-                                           same_base ? mirror->chain : NULL, &chain);
+                                           same_base ? mirror->chain : nullptr, &chain);
     if (error) {
         return error;
     }
@@ -68,7 +68,7 @@ const struct error *mirror_load(struct mirror *mirror, struct arena *arena,
     }
     chain_hold(&mirror->chain, chain);
     mirror->manifest = *manifest;
-    return NULL;
+    return nullptr;
 }
 
 static const struct list *open_base(const struct mirror *mirror, struct arena *arena) {
@@ -79,10 +79,10 @@ static const struct list *open_base(const struct mirror *mirror, struct arena *a
 const struct error *mirror_open_earlier(const struct mirror *mirror, struct arena *arena,
                                         Deltas deltas, const struct list **list) {
     Manifest earlier = {.base = mirror->manifest.base, .deltas = deltas};
-    struct chain *chain = NULL;
+    struct chain *chain = nullptr;
     *list = open_base(mirror, arena);
     const struct error *error =
-        chain_load(mirror->cache, mirror->shelf, arena, &earlier, NULL, &chain);
+        chain_load(mirror->cache, mirror->shelf, arena, &earlier, nullptr, &chain);
     if (!error && chain) {
         *list = overlay_open(arena, *list, &chain->edits);
     }

@@ -91,7 +91,7 @@ static const struct error *reader_find(const struct list *list, struct arena *ar
         pages[i] = base_bucket_count(base) + index_page_of(base, finding.hashes[i]);
     }
     const struct error *error =
-        list->total ? blocks->visit(blocks, arena, pages, count, probe_index, &finding) : NULL;
+        list->total ? blocks->visit(blocks, arena, pages, count, probe_index, &finding) : nullptr;
     if (error) {
         return error;
     }
@@ -110,10 +110,10 @@ struct placing {
     struct placed_row *rows;
     size_t *buckets;
     size_t count;
-    bool *needs_id; /* Of each: some row has the same keys. NULL: classes are counted instead. */
+    bool *needs_id; /* Of each: some row has the same keys. Null: classes are counted instead. */
 };
 
-static bool search_directory(void *context, size_t index G_GNUC_UNUSED, struct bytes block) {
+static bool search_directory(void *context, size_t, struct bytes block) {
     struct placing *placing = context;
     struct directory directory;
     if (!directory_open(block, placing->base, &directory)) {
@@ -155,7 +155,7 @@ static const struct error *search(const struct list *list, struct arena *arena,
         for (size_t i = 0; i < count; i++) {
             rows[i].position = 0;
         }
-        return NULL;
+        return nullptr;
     }
     struct blocks *blocks = blocks_of(list);
     struct placing placing = {&blocks->base, rows, arena_alloc(arena, count * sizeof(size_t)),
@@ -176,7 +176,7 @@ static const struct error *place_by_id(const struct list *list, struct arena *ar
     for (int64_t high = end.position; !error && sought->position < high;) {
         int64_t middle = (sought->position + high) / 2;
         int64_t next = middle;
-        struct row row = {0};
+        struct row row = {};
         while (!error && row.member.size == 0 && next < high) {
             error = list->read(list, arena, next++, &row, 1);
         }
@@ -194,14 +194,14 @@ static const struct error *reader_place(const struct list *list, struct arena *a
     bool *needs_id = ARENA_NEW(arena, bool, count);
     const struct error *error = search(list, arena, rows, count, needs_id);
     for (size_t i = 0; !error && i < count; i++) {
-        error = needs_id[i] ? place_by_id(list, arena, &rows[i]) : NULL;
+        error = needs_id[i] ? place_by_id(list, arena, &rows[i]) : nullptr;
     }
     return error;
 }
 
 static const struct error *reader_count_classes(const struct list *list, struct arena *arena,
                                                 struct placed_row *rows, size_t count) {
-    return search(list, arena, rows, count, NULL);
+    return search(list, arena, rows, count, nullptr);
 }
 
 /* Reading rows by position. */
@@ -214,7 +214,7 @@ struct reading {
     struct row *rows;
 };
 
-static bool read_bucket(void *context, size_t index G_GNUC_UNUSED, struct bytes block) {
+static bool read_bucket(void *context, size_t, struct bytes block) {
     struct reading *reading = context;
     struct bucket bucket;
     if (!open_bucket(reading->base, reading->position / BUCKET_ROWS, block, &bucket)) {
@@ -231,7 +231,7 @@ static bool read_bucket(void *context, size_t index G_GNUC_UNUSED, struct bytes 
 static const struct error *reader_read(const struct list *list, struct arena *arena, int64_t first,
                                        struct row *rows, size_t count) {
     if (count == 0) {
-        return NULL;
+        return nullptr;
     }
     struct blocks *blocks = blocks_of(list);
     struct reading reading = {arena, &blocks->base, (size_t)first, (size_t)first + count, rows};

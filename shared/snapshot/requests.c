@@ -8,7 +8,7 @@
 
 static const struct error *send_request(struct shelf shelf, struct arena *arena,
                                         struct bytes_list arguments, int64_t *ticket) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error =
         redis_wait(redis_eval(shelf.redis, arena, &request_lua,
                               BYTES_LIST(shelf_key(shelf, arena, "snapshot")), arguments),
@@ -28,7 +28,7 @@ const struct error *request_build(struct shelf shelf, struct arena *arena, enum 
 const struct error *request_new_base(struct shelf shelf, struct arena *arena, const char *complaint,
                                      uint64_t base_id) {
     return send_request(shelf, arena,
-                        BYTES_LIST(bytes_of(complaint), bytes_decimal(arena, base_id)), NULL);
+                        BYTES_LIST(bytes_of(complaint), bytes_decimal(arena, base_id)), nullptr);
 }
 
 uint64_t erasure_of(struct shelf shelf, struct bytes member) {
@@ -37,7 +37,7 @@ uint64_t erasure_of(struct shelf shelf, struct bytes member) {
 
 const struct error *request_erasure(struct shelf shelf, struct arena *arena, struct bytes member) {
     struct bytes erasure = bytes_of_number(arena, erasure_of(shelf, member), ERASURE_SIZE);
-    return send_request(shelf, arena, BYTES_LIST(BYTES("erasing"), erasure), NULL);
+    return send_request(shelf, arena, BYTES_LIST(BYTES("erasing"), erasure), nullptr);
 }
 
 static void free_set(void *set) {
@@ -66,7 +66,7 @@ const struct error *request_scrub(struct shelf shelf, struct arena *arena, struc
     const struct error *error = redis_wait(redis_eval(shelf.redis, arena, &request_scrub_lua,
                                                       BYTES_LIST(scrubs_key(shelf, arena)),
                                                       BYTES_LIST({request, sizeof request})),
-                                           NULL);
+                                           nullptr);
     return error ? error : agenda_mark(shelf.redis, arena, shelf.subject, MARK_URGENT);
 }
 
@@ -75,5 +75,5 @@ const struct error *request_hold(struct shelf shelf, struct arena *arena, uint64
     return redis_wait(redis_write(shelf.redis, arena, "ZADD", shelf_key(shelf, arena, "held"),
                                   BYTES_LIST(bytes_decimal(arena, (uint64_t)until_ms),
                                              bytes_decimal(arena, base_id))),
-                      NULL);
+                      nullptr);
 }

@@ -29,7 +29,7 @@ enum request {
     REQUEST_FINAL = 'c',
 };
 
-/* `ticket` may be NULL. */
+/* `ticket` may be null. */
 const struct error *request_build(struct shelf shelf, struct arena *arena, enum request request,
                                   int64_t *ticket);
 

@@ -17,7 +17,7 @@ static size_t digit_of(uint64_t word, size_t digit) {
 }
 
 void sort_by_upper_half(uint64_t *words, size_t count) {
-    size_t counts[DIGITS][DIGIT_VALUES] = {0};
+    size_t counts[DIGITS][DIGIT_VALUES] = {};
     for (size_t i = 0; i < count; i++) {
         for (size_t digit = 0; digit < DIGITS; digit++) {
             counts[digit][digit_of(words[i], digit)]++;
@@ -28,7 +28,7 @@ void sort_by_upper_half(uint64_t *words, size_t count) {
     for (size_t digit = 0; digit < DIGITS; digit++) {
         const uint64_t *from = digit % 2 ? spare : words;
         uint64_t *to = digit % 2 ? words : spare;
-        size_t starts[DIGIT_VALUES] = {0};
+        size_t starts[DIGIT_VALUES] = {};
         for (size_t value = 1; value < DIGIT_VALUES; value++) {
             starts[value] = starts[value - 1] + counts[digit][value - 1];
         }

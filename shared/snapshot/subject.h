@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 
 /* As a period: the board itself, whose definition has changed or whose next period is due. */
-#define WHOLE_BOARD INT64_MIN
+constexpr int64_t WHOLE_BOARD = INT64_MIN;
 
 struct subject {
     uint64_t incarnation;

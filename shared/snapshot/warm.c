@@ -17,7 +17,7 @@ struct warming {
     size_t bytes;
 };
 
-static bool count_block(void *context, size_t index G_GNUC_UNUSED, struct bytes block) {
+static bool count_block(void *context, size_t, struct bytes block) {
     ((struct warming *)context)->bytes += block.size;
     return true;
 }
@@ -27,7 +27,7 @@ static void warm(void *context) {
     struct warming *warming = context;
     struct blocks *blocks = warming->blocks;
     int64_t start_ms = clock_steady_ms();
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t done = 0; !error && done < warming->count && cache_references(blocks) > 1 &&
                           warming->bytes < warming->most_bytes;
          done += BLOCKS_AT_ONCE) {

@@ -73,7 +73,7 @@ static void write_bucket(struct writer *writer, GByteArray *out, const struct ro
     const struct row *before =
         writer->last_rows->len
             ? &g_array_index(writer->last_rows, struct row, writer->last_rows->len - 1)
-            : NULL;
+            : nullptr;
     for (size_t i = 0; i < count; before = &rows[i++]) {
         writer->classes += !before || !rows_tie(before, &rows[i]);
     }

@@ -8,9 +8,9 @@
 enum { INBOX_SIZE = 5 };
 
 void fuzz(struct arena *arena, struct bytes input) {
-    news_decode(input, &(struct news){0});
-    edge_decode(input, &(struct edge){0});
-    edge_read(&(struct edge){0}, input);
+    news_decode(input, &(struct news){});
+    edge_decode(input, &(struct edge){});
+    edge_read(&(struct edge){}, input);
 
     struct reply list = {REPLY_ARRAY, .items = ARENA_NEW(arena, struct reply, input.size)};
     while (input.size > 0) {

@@ -11,9 +11,9 @@ int main(int argc, char **argv) {
         LLVMFuzzerInitialize(&argc, &argv);
     }
     for (int i = 1; i < argc; i++) {
-        g_autofree char *text = NULL;
+        g_autofree char *text = nullptr;
         gsize size = 0;
-        g_assert_true(g_file_get_contents(argv[i], &text, &size, NULL));
+        g_assert_true(g_file_get_contents(argv[i], &text, &size, nullptr));
         g_autofree uint8_t *exact = g_memdup2(text, size);
         LLVMFuzzerTestOneInput(exact, size);
     }

@@ -22,31 +22,31 @@ static struct {
 const struct error *read_forged_token(struct arena *arena, struct bytes_list scope,
                                       const char *text,
                                       PageToken *token) __asm__("__wrap_page_token_read");
-const struct error *read_forged_token(struct arena *arena, struct bytes_list scope G_GNUC_UNUSED,
-                                      const char *text, PageToken *token) {
+const struct error *read_forged_token(struct arena *arena, struct bytes_list, const char *text,
+                                      PageToken *token) {
     gsize size = 0;
     g_autofree char *record = (char *)g_base64_decode(text, &size);
     return record_decode((struct bytes){record, size}, PageToken_fields, token)
-               ? NULL
+               ? nullptr
                : page_token_refusal(arena);
 }
 
-G_GNUC_NORETURN static void *run_server(void *unused G_GNUC_UNUSED) {
-    g_error("the server stopped with %d", serve(1, (char *[]){"fuzzed", NULL}));
+[[noreturn]] static void *run_server(void *) {
+    g_error("the server stopped with %d", serve(1, (char *[]){"fuzzed", nullptr}));
 }
 
 static gpr_timespec after_ms(int64_t ms) {
     return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_millis(ms, GPR_TIMESPAN));
 }
 
-int LLVMFuzzerInitialize(int *argc G_GNUC_UNUSED, char ***argv G_GNUC_UNUSED) {
+int LLVMFuzzerInitialize(int *, char ***) {
     grpc_init();
-    g_thread_new("server", run_server, NULL);
+    g_thread_new("server", run_server, nullptr);
     g_usleep(G_USEC_PER_SEC);
     client.methods = g_strsplit(g_getenv("FUZZ_METHODS"), " ", -1);
-    client.channel =
-        grpc_channel_create(g_getenv("RANKFEED_LISTEN"), grpc_insecure_credentials_create(), NULL);
-    client.queue = grpc_completion_queue_create_for_pluck(NULL);
+    client.channel = grpc_channel_create(g_getenv("RANKFEED_LISTEN"),
+                                         grpc_insecure_credentials_create(), nullptr);
+    client.queue = grpc_completion_queue_create_for_pluck(nullptr);
     return 0;
 }
 
@@ -65,9 +65,9 @@ void fuzz(struct arena *arena, struct bytes input) {
     const char *method = client.methods[take_byte(&input) % g_strv_length(client.methods)];
     grpc_slice packed = grpc_slice_from_copied_buffer(input.data, input.size);
     grpc_byte_buffer *request = grpc_raw_byte_buffer_create(&packed, 1);
-    grpc_byte_buffer *response = NULL;
-    grpc_metadata_array headers = {0};
-    grpc_metadata_array trailers = {0};
+    grpc_byte_buffer *response = nullptr;
+    grpc_metadata_array headers = {};
+    grpc_metadata_array trailers = {};
     grpc_status_code code = GRPC_STATUS_OK;
     grpc_slice cause = grpc_empty_slice();
     grpc_metadata trace = header_from(arena, "traceparent", input);
@@ -80,13 +80,13 @@ void fuzz(struct arena *arena, struct bytes input) {
         {.op = GRPC_OP_RECV_INITIAL_METADATA, .data.recv_initial_metadata = {&headers}},
         {.op = GRPC_OP_RECV_MESSAGE, .data.recv_message = {&response}},
         {.op = GRPC_OP_RECV_STATUS_ON_CLIENT,
-         .data.recv_status_on_client = {&trailers, &code, &cause, NULL}},
+         .data.recv_status_on_client = {&trailers, &code, &cause, nullptr}},
     };
-    grpc_call *call = grpc_channel_create_call(client.channel, NULL, 0, client.queue,
-                                               grpc_slice_from_static_string(method), NULL,
-                                               after_ms(PATIENCE_MS), NULL);
-    grpc_call_start_batch(call, ops, G_N_ELEMENTS(ops), call, NULL);
-    grpc_completion_queue_pluck(client.queue, call, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
+    grpc_call *call = grpc_channel_create_call(client.channel, nullptr, 0, client.queue,
+                                               grpc_slice_from_static_string(method), nullptr,
+                                               after_ms(PATIENCE_MS), nullptr);
+    grpc_call_start_batch(call, ops, G_N_ELEMENTS(ops), call, nullptr);
+    grpc_completion_queue_pluck(client.queue, call, gpr_inf_future(GPR_CLOCK_MONOTONIC), nullptr);
     /* Nothing that a caller sends is the server's fault. */
     if (code == GRPC_STATUS_INTERNAL || code == GRPC_STATUS_DATA_LOSS ||
         code == GRPC_STATUS_UNKNOWN) {

@@ -33,8 +33,8 @@ void fuzz(struct arena *arena, struct bytes input) {
     } else if (kind == 3) {
         g_autoptr(GByteArray) sealed = g_byte_array_append(
             g_byte_array_sized_new(1), (const guint8 *)input.data, (guint)input.size);
-        block_close(&(Base){0}, 0, sealed, 0);
+        block_close(&(Base){}, 0, sealed, 0);
         delta_decode((struct bytes){(const char *)sealed->data, sealed->len}, arena, arena,
-                     &(struct edits){0});
+                     &(struct edits){});
     }
 }

@@ -18,7 +18,7 @@ void fuzz(struct arena *arena, struct bytes input) {
     }
     struct progress progress;
     if (progress_decode(input, &progress)) {
-        struct pending pending = {(struct ref[]){{1, 1}, {2, 1}, {3, 1}}, (bool[3]){0}, 3};
+        struct pending pending = {(struct ref[]){{1, 1}, {2, 1}, {3, 1}}, (bool[3]){}, 3};
         progress_recognize(&progress, pending);
         progress_encode(arena, &progress);
     }

@@ -21,7 +21,7 @@ static const struct error *echo_status(struct arena *arena,
     return status && status->code
                ? error_copy(arena, &(struct error){(enum code)status->code, REASON_INTERNAL,
                                                    status->message})
-               : NULL;
+               : nullptr;
 }
 
 static Grpc__Testing__Payload *zeros(struct arena *arena, int32_t size) {
@@ -30,8 +30,8 @@ static Grpc__Testing__Payload *zeros(struct arena *arena, int32_t size) {
     return payload;
 }
 
-static const struct error *empty_call(struct rpc_call *call G_GNUC_UNUSED) {
-    return NULL;
+static const struct error *empty_call(struct rpc_call *) {
+    return nullptr;
 }
 
 static const struct error *unary_call(struct rpc_call *call) {
@@ -45,8 +45,8 @@ static const struct error *unary_call(struct rpc_call *call) {
 static const struct error *sum_payloads(struct rpc_call *call) {
     Grpc__Testing__StreamingInputCallResponse response =
         GRPC__TESTING__STREAMING_INPUT_CALL_RESPONSE__INIT;
-    const void *message = NULL;
-    const struct error *error = NULL;
+    const void *message = nullptr;
+    const struct error *error = nullptr;
     while (!(error = rpc_stream_read(call, call->arena, &message)) && message) {
         const Grpc__Testing__Payload *payload =
             ((const Grpc__Testing__StreamingInputCallRequest *)message)->payload;
@@ -69,15 +69,15 @@ static const struct error *answer(struct rpc_call *call,
 
 static const struct error *answer_each(struct rpc_call *call) {
     echo_metadata(call);
-    const void *request = NULL;
-    const struct error *error = NULL;
+    const void *request = nullptr;
+    const struct error *error = nullptr;
     while (!error && !(error = rpc_stream_read(call, call->arena, &request)) && request) {
         error = answer(call, request);
     }
     return error;
 }
 
-static const struct error *start(const struct service *service, void *unused G_GNUC_UNUSED) {
+static const struct error *start(const struct service *service, void *) {
     static const struct rpc_method methods[] = {
         {"EmptyCall", empty_call, .access = ACCESS_READ},
         {"UnaryCall", unary_call, .access = ACCESS_READ},
@@ -87,16 +87,16 @@ static const struct error *start(const struct service *service, void *unused G_G
          .streams_large_requests = true},
         {"FullDuplexCall", answer_each, .access = ACCESS_READ, .streams = true,
          .streams_large_requests = true},
-        {0},
+        {},
     };
     rpc_server_add(service->server, (struct rpc_service){&grpc__testing__test_service__descriptor,
                                                          .methods = methods});
-    return NULL;
+    return nullptr;
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
+int main(int, char **argv) {
     const struct service_definition definition = {"Serves gRPC's interop cases.", "127.0.0.1:0",
-                                                  (const struct flag[]){{0}}, IN_RANKING,
+                                                  (const struct flag[]){{}}, IN_RANKING,
                                                   .start = start};
     return service_main(argv, &definition);
 }

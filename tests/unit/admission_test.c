@@ -3,15 +3,15 @@
 
 enum {
     CALL_US = 10000,
-    DEADLINE_US = 1000000,
+    DEADLINE_US = 1'000'000,
     STEPS = 5000,
     MOST_CALLS = 10 * STEPS + 1,
 };
 
 /* A server that answers one call in each step. Gives how many it answered in time. */
 static size_t serve(size_t arrivals_per_step) {
-    struct admission admission = {0};
-    struct line lines[LINES_PER_METHOD] = {{0}};
+    struct admission admission = {};
+    struct line lines[LINES_PER_METHOD] = {{}};
     struct ticket *tickets = ARENA_NEW(test_arena(), struct ticket, MOST_CALLS);
     int64_t *arrived_us = ARENA_NEW(test_arena(), int64_t, MOST_CALLS);
     size_t first = 0;
@@ -31,15 +31,15 @@ static size_t serve(size_t arrivals_per_step) {
 }
 
 /* Some are late while the pace is learnt. */
-static void at_ten_times_capacity_most_answers_are_in_time(void) {
+static void at_ten_times_capacity_most_answers_are_in_time() {
     CU_ASSERT_EQUAL(serve(1), STEPS - 1);
     CU_ASSERT(serve(10) > STEPS * 9 / 10);
 }
 
-static void a_stall_that_is_over_keeps_no_burst_out(void) {
+static void a_stall_that_is_over_keeps_no_burst_out() {
     for (size_t stalled = 1; stalled < 100; stalled++) {
-        struct admission admission = {0};
-        struct line lines[LINES_PER_METHOD] = {{0}};
+        struct admission admission = {};
+        struct line lines[LINES_PER_METHOD] = {{}};
         struct ticket tickets[100];
         for (size_t i = 0; i < stalled; i++) {
             CU_ASSERT(admission_enter(&admission, lines, 1, DEADLINE_US, &tickets[i]));
@@ -56,5 +56,5 @@ static void a_stall_that_is_over_keeps_no_burst_out(void) {
 const struct test admission_tests[] = {
     TEST(at_ten_times_capacity_most_answers_are_in_time),
     TEST(a_stall_that_is_over_keeps_no_burst_out),
-    {0},
+    {},
 };

@@ -11,7 +11,7 @@ static bool is_refresh_time(const Cadence *cadence, int64_t ms) {
     return (usual && !replaced) || (in_rush && left % cadence->rush_interval_ms == 0);
 }
 
-static void the_next_refresh_is_the_first_on_either_grid(void) {
+static void the_next_refresh_is_the_first_on_either_grid() {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 20000; round++) {
         Cadence cadence = {.create_time_ms = g_rand_int_range(random, 0, 40),
@@ -31,5 +31,5 @@ static void the_next_refresh_is_the_first_on_either_grid(void) {
 
 const struct test cadence_tests[] = {
     TEST(the_next_refresh_is_the_first_on_either_grid),
-    {0},
+    {},
 };

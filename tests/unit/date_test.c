@@ -3,15 +3,15 @@
 #include "suites.h"
 
 /* A Saturday in Berlin, the day before the clocks go forward. */
-static const int64_t now_ms = 1774699200000;
+constexpr int64_t NOW_MS = 1'774'699'200'000;
 
 static const char *typed(const char *text) {
-    struct reading read = date_read_typed(text, zone_named("Europe/Berlin"), now_ms);
+    struct reading read = date_read_typed(text, zone_named("Europe/Berlin"), NOW_MS);
     return read.fault ? read.fault
                       : date_put(arena_alloc(test_arena(), DATE_MOST_BYTES), read.value).data;
 }
 
-static void spellings_of_one_day_agree(void) {
+static void spellings_of_one_day_agree() {
     const char *texts[] = {"2026-03-14",          "2026/3/14",      "2026. 3. 14.",
                            "2026년 3월 14일",     "20260314",       "14.03.2026",
                            "14/03/2026",          "3/14/2026",      "14 Mar 2026",
@@ -22,7 +22,7 @@ static void spellings_of_one_day_agree(void) {
     }
 }
 
-static void times_are_in_the_zone_unless_they_have_an_offset(void) {
+static void times_are_in_the_zone_unless_they_have_an_offset() {
     const char *examples[][2] = {
         {"2026-07-01 18:00", "2026-07-01T16:00:00Z"},
         {"2026-07-01 6pm", "2026-07-01T16:00:00Z"},
@@ -44,7 +44,7 @@ static void times_are_in_the_zone_unless_they_have_an_offset(void) {
     }
 }
 
-static void nothing_is_guessed(void) {
+static void nothing_is_guessed() {
     const char *examples[][2] = {
         {"01/02/2026", "day or the month"},
         {"2026-02-30", "no day"},
@@ -68,5 +68,5 @@ const struct test date_tests[] = {
     TEST(spellings_of_one_day_agree),
     TEST(times_are_in_the_zone_unless_they_have_an_offset),
     TEST(nothing_is_guessed),
-    {0},
+    {},
 };

@@ -18,7 +18,7 @@ static bool parses(struct example example) {
     return parses_with(example, MARK_POINT);
 }
 
-static void scores_round_trip(void) {
+static void scores_round_trip() {
     const struct example examples[] = {
         {"395.5", 1, 3955},
         {"-0.05", 2, -5},
@@ -34,18 +34,18 @@ static void scores_round_trip(void) {
     }
 }
 
-static void other_exact_spellings_are_read(void) {
+static void other_exact_spellings_are_read() {
     CU_ASSERT(parses((struct example){"25", 1, 250}));
     CU_ASSERT(parses((struct example){"+007.500", 1, 75}));
     CU_ASSERT(parses((struct example){".5", 1, 5}));
-    CU_ASSERT(parses((struct example){"\u22121,234,567.5", 1, -12345675}));
-    CU_ASSERT(parses((struct example){"12,34,567", 0, 1234567}));
+    CU_ASSERT(parses((struct example){"\u22121,234,567.5", 1, -12'345'675}));
+    CU_ASSERT(parses((struct example){"12,34,567", 0, 1'234'567}));
     CU_ASSERT(parses((struct example){"1'234", 0, 1234}));
     CU_ASSERT(parses_with((struct example){"1.234,5", 1, 12345}, MARK_COMMA));
     CU_ASSERT(parses_with((struct example){"1\u202f234,50", 1, 12345}, MARK_COMMA));
 }
 
-static void nothing_is_rounded_or_guessed(void) {
+static void nothing_is_rounded_or_guessed() {
     const char *texts[] = {"",
                            "-",
                            ".",
@@ -68,5 +68,5 @@ const struct test decimal_tests[] = {
     TEST(scores_round_trip),
     TEST(other_exact_spellings_are_read),
     TEST(nothing_is_rounded_or_guessed),
-    {0},
+    {},
 };

@@ -70,7 +70,7 @@ static struct bytes next_delta(struct history *history) {
     return delta_encode(test_arena(), &edits);
 }
 
-static void stored_deltas_add_up_to_the_model(void) {
+static void stored_deltas_add_up_to_the_model() {
     for (guint32 seed = 0; seed < 60; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         struct history history = history_new(random, seed % 6 ? 40 : 3000);
@@ -83,19 +83,19 @@ static void stored_deltas_add_up_to_the_model(void) {
     }
 }
 
-static void a_cut_delta_is_refused(void) {
+static void a_cut_delta_is_refused() {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     struct history history = history_new(random, 200);
     struct bytes whole = next_delta(&history);
     for (size_t size = 1; size < whole.size / 2; size++) {
         g_autofree char *cut = g_memdup2(whole.data, size);
-        CU_ASSERT_FALSE(delta_decode((struct bytes){cut, size}, test_arena(), test_arena(),
-                                     &(struct edits){0}));
+        CU_ASSERT_FALSE(
+            delta_decode((struct bytes){cut, size}, test_arena(), test_arena(), &(struct edits){}));
     }
 }
 
 const struct test delta_tests[] = {
     TEST(stored_deltas_add_up_to_the_model),
     TEST(a_cut_delta_is_refused),
-    {0},
+    {},
 };

@@ -5,7 +5,7 @@
 
 enum { FRIEND = 1, OTHER_FRIEND = 2, STRANGER = 3 };
 
-static struct inbox empty_inbox(void) {
+static struct inbox empty_inbox() {
     static uint64_t friends[] = {FRIEND, OTHER_FRIEND};
     return (struct inbox){.complete = true, .authors = {friends, 2}};
 }
@@ -37,7 +37,7 @@ static const char *stamps_of(const struct inbox *inbox) {
     return stamps;
 }
 
-static void the_floor_is_the_newest_post_evicted(void) {
+static void the_floor_is_the_newest_post_evicted() {
     struct inbox inbox = empty_inbox();
     const uint64_t arrivals[] = {1, 3, 2, 4};
     for (size_t i = 0; i < G_N_ELEMENTS(arrivals); i++) {
@@ -47,7 +47,7 @@ static void the_floor_is_the_newest_post_evicted(void) {
     CU_ASSERT_EQUAL(inbox.floor.stamp, 2);
 }
 
-static void a_late_post_never_lowers_the_floor(void) {
+static void a_late_post_never_lowers_the_floor() {
     struct inbox inbox = empty_inbox();
     receive(&inbox, 1, BYTES_LIST(post(5, FRIEND), post(6, FRIEND)));
     receive(&inbox, 5, BYTES_LIST(post(2, FRIEND)));
@@ -55,7 +55,7 @@ static void a_late_post_never_lowers_the_floor(void) {
     CU_ASSERT_EQUAL(inbox.floor.stamp, 5);
 }
 
-static void repeats_and_strangers_are_dropped(void) {
+static void repeats_and_strangers_are_dropped() {
     struct inbox inbox = empty_inbox();
     receive(&inbox, 5, BYTES_LIST(post(1, FRIEND), post(2, STRANGER), post(1, FRIEND)));
     receive(&inbox, 5, BYTES_LIST(post(1, FRIEND), post(1, OTHER_FRIEND)));
@@ -63,7 +63,7 @@ static void repeats_and_strangers_are_dropped(void) {
     CU_ASSERT(inbox.complete);
 }
 
-static void a_changed_edge_uncovers_its_author(void) {
+static void a_changed_edge_uncovers_its_author() {
     struct inbox inbox = empty_inbox();
     receive(&inbox, 5, BYTES_LIST(post(1, FRIEND), post(2, OTHER_FRIEND)));
     receive(&inbox, 5,
@@ -78,5 +78,5 @@ const struct test inbox_tests[] = {
     TEST(a_late_post_never_lowers_the_floor),
     TEST(repeats_and_strangers_are_dropped),
     TEST(a_changed_edge_uncovers_its_author),
-    {0},
+    {},
 };

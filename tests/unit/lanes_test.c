@@ -14,12 +14,12 @@ static void enter(void *context) {
     builder->entered = !lanes_enter(builder->lanes, builder->arena, builder->members);
 }
 
-static void a_small_build_never_waits_for_huge_ones(void) {
-    struct lanes lanes = {0};
-    struct group group = {0};
+static void a_small_build_never_waits_for_huge_ones() {
+    struct lanes lanes = {};
+    struct group group = {};
     struct builder builders[4];
     for (size_t i = 0; i < G_N_ELEMENTS(builders); i++) {
-        builders[i] = (struct builder){&lanes, arena_new(), .members = i < 3 ? 10000000 : 100};
+        builders[i] = (struct builder){&lanes, arena_new(), .members = i < 3 ? 10'000'000 : 100};
         group_spawn(&group, enter, &builders[i]);
     }
     loop_finish_turn();
@@ -35,5 +35,5 @@ static void a_small_build_never_waits_for_huge_ones(void) {
 
 const struct test lanes_tests[] = {
     TEST(a_small_build_never_waits_for_huge_ones),
-    {0},
+    {},
 };

@@ -10,7 +10,7 @@
 enum { PAGE_ROWS = 3000 };
 
 struct row test_row(int64_t score, int64_t subscore, int64_t time_ms, const char *member) {
-    return row_make((struct directions){0}, (struct standing){score, subscore, time_ms},
+    return row_make((struct directions){}, (struct standing){score, subscore, time_ms},
                     bytes_of(member));
 }
 
@@ -45,7 +45,7 @@ static const struct error *visit(struct blocks *blocks, struct arena *arena, con
         }
         right = right && visitor(context, i, block);
     }
-    return right ? NULL : error_new(arena, REASON_INTERNAL, "a block is wrong");
+    return right ? nullptr : error_new(arena, REASON_INTERNAL, "a block is wrong");
 }
 
 const struct list *memory_base_build(struct model unsorted) {
@@ -55,7 +55,7 @@ const struct list *memory_base_build(struct model unsorted) {
     }
     struct writer *writer = writer_new(7, 8);
     g_autoptr(GByteArray) stored = g_byte_array_new();
-    struct row *rows = NULL;
+    struct row *rows = nullptr;
     for (size_t count = 0; (count = sorter_next(sorter, &rows)) > 0;) {
         writer_add(writer, stored, rows, count);
     }

@@ -18,10 +18,10 @@ static void wait_out_latch(void *context) {
     waiters->woken++;
 }
 
-static void a_latch_wakes_all_but_those_cancelled(void) {
-    struct waiters waiters = {0};
-    struct group staying = {0};
-    struct group leaving = {0};
+static void a_latch_wakes_all_but_those_cancelled() {
+    struct waiters waiters = {};
+    struct group staying = {};
+    struct group leaving = {};
     for (int i = 0; i < 600; i++) {
         group_spawn(i % 3 ? &staying : &leaving, wait_for_latch, &waiters);
     }
@@ -33,8 +33,8 @@ static void a_latch_wakes_all_but_those_cancelled(void) {
     CU_ASSERT(waiters.cancelled == 200 && waiters.woken == 400);
 }
 
-static void waiting_out_ignores_cancellation(void) {
-    struct waiters waiters = {0};
+static void waiting_out_ignores_cancellation() {
+    struct waiters waiters = {};
     struct fiber *fiber = fiber_spawn(wait_out_latch, &waiters);
     loop_finish_turn();
     fiber_cancel(fiber, &error_shutting_down);
@@ -49,9 +49,9 @@ static void run_three_waiters(void *waiters) {
     group_run(3, wait_for_latch, waiters);
 }
 
-static void cancelling_a_joiner_cancels_its_group(void) {
-    struct waiters waiters = {0};
-    struct group outer = {0};
+static void cancelling_a_joiner_cancels_its_group() {
+    struct waiters waiters = {};
+    struct group outer = {};
     group_spawn(&outer, run_three_waiters, &waiters);
     loop_finish_turn();
     group_stop(&outer);
@@ -62,8 +62,8 @@ static void note_thread(void *thread) {
     *(GThread **)thread = g_thread_self();
 }
 
-static void offloaded_work_runs_on_another_thread(void) {
-    GThread *thread = NULL;
+static void offloaded_work_runs_on_another_thread() {
+    GThread *thread = nullptr;
     loop_offload(note_thread, &thread);
     CU_ASSERT(thread && thread != g_thread_self());
 }
@@ -73,5 +73,5 @@ const struct test loop_tests[] = {
     TEST(waiting_out_ignores_cancellation),
     TEST(cancelling_a_joiner_cancels_its_group),
     TEST(offloaded_work_runs_on_another_thread),
-    {0},
+    {},
 };

@@ -7,19 +7,19 @@
 
 static struct arena *arena;
 
-struct arena *test_arena(void) {
+struct arena *test_arena() {
     return arena;
 }
 
-static void set_up(void) {
+static void set_up() {
     arena = arena_new();
 }
 
-static void tear_down(void) {
+static void tear_down() {
     arena_free(arena);
 }
 
-static int run_all(void *unused G_GNUC_UNUSED) {
+static int run_all(void *) {
     const struct {
         const char *name;
         const struct test *tests;
@@ -32,8 +32,8 @@ static int run_all(void *unused G_GNUC_UNUSED) {
     };
     CU_initialize_registry();
     for (size_t i = 0; i < G_N_ELEMENTS(suites); i++) {
-        CU_pSuite suite =
-            CU_add_suite_with_setup_and_teardown(suites[i].name, NULL, NULL, set_up, tear_down);
+        CU_pSuite suite = CU_add_suite_with_setup_and_teardown(suites[i].name, nullptr, nullptr,
+                                                               set_up, tear_down);
         for (const struct test *test = suites[i].tests; test->name; test++) {
             CU_add_test(suite, test->name, test->run);
         }
@@ -45,6 +45,6 @@ static int run_all(void *unused G_GNUC_UNUSED) {
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int main(void) {
-    return loop_run(run_all, NULL);
+int main() {
+    return loop_run(run_all, nullptr);
 }

@@ -3,7 +3,7 @@
 
 #define NESTED BYTES("*3\r\n$3\r\na\0b\r\n*2\r\n:-7\r\n$-1\r\n+OK\r\n")
 
-static void a_reply_may_arrive_a_byte_at_a_time(void) {
+static void a_reply_may_arrive_a_byte_at_a_time() {
     struct parser *parser = parser_new();
     struct reply reply;
     for (size_t i = 0; i < NESTED.size; i++) {
@@ -19,7 +19,7 @@ static void a_reply_may_arrive_a_byte_at_a_time(void) {
     parser_free(parser);
 }
 
-static void a_reply_may_be_abandoned_at_any_byte(void) {
+static void a_reply_may_be_abandoned_at_any_byte() {
     struct bytes input = bytes_join(test_arena(), BYTES_LIST(NESTED, BYTES(":5\r\n")));
     for (size_t cut = 1; cut < NESTED.size; cut++) {
         struct parser *parser = parser_new();
@@ -31,7 +31,7 @@ static void a_reply_may_be_abandoned_at_any_byte(void) {
 
         struct reply next;
         parser_feed(parser, bytes_after(input, cut));
-        CU_ASSERT_EQUAL(parser_next(parser, NULL, NULL), PARSE_DONE);
+        CU_ASSERT_EQUAL(parser_next(parser, nullptr, nullptr), PARSE_DONE);
         CU_ASSERT(parser_next(parser, test_arena(), &next) == PARSE_DONE && next.integer == 5);
         parser_free(parser);
     }
@@ -40,5 +40,5 @@ static void a_reply_may_be_abandoned_at_any_byte(void) {
 const struct test parser_tests[] = {
     TEST(a_reply_may_arrive_a_byte_at_a_time),
     TEST(a_reply_may_be_abandoned_at_any_byte),
-    {0},
+    {},
 };

@@ -57,11 +57,11 @@ static void shuffle(size_t *order, size_t reach, GRand *random) {
     }
 }
 
-static void one_late_post_between_polls_is_given_alone(void) {
+static void one_late_post_between_polls_is_given_alone() {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    size_t order[POSTS] = {0};
+    size_t order[POSTS] = {};
     shuffle(order, POSTS, random);
-    struct world world = {0};
+    struct world world = {};
     for (size_t i = 0; i < POSTS; i++) {
         world.arrived[order[i]] = true;
         CU_ASSERT_EQUAL(poll(&world, 5, 20), 1);
@@ -69,15 +69,15 @@ static void one_late_post_between_polls_is_given_alone(void) {
     CU_ASSERT_EQUAL(most_times_given(&world), 1);
 }
 
-static void posts_in_any_order_are_all_given_and_then_no_more(void) {
+static void posts_in_any_order_are_all_given_and_then_no_more() {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (size_t round = 0; round < 60; round++) {
-        size_t order[POSTS] = {0};
+        size_t order[POSTS] = {};
         size_t reach = round % 6 * 40;
         size_t size = 1 + round % 7;
         size_t lag = round % 5 * 100;
         shuffle(order, reach, random);
-        struct world world = {0};
+        struct world world = {};
         for (size_t i = 0; i < POSTS; i++) {
             world.arrived[order[i]] = true;
             if (g_rand_int_range(random, 0, 8) == 0) {
@@ -96,5 +96,5 @@ static void posts_in_any_order_are_all_given_and_then_no_more(void) {
 const struct test progress_tests[] = {
     TEST(one_late_post_between_polls_is_given_alone),
     TEST(posts_in_any_order_are_all_given_and_then_no_more),
-    {0},
+    {},
 };

@@ -3,7 +3,7 @@
 #include "rank/window.h"
 #include "suites.h"
 
-static void rows_and_their_encodings_sort_alike(void) {
+static void rows_and_their_encodings_sort_alike() {
     const struct row rows[] = {
         test_row(INT64_MAX, 0, 0, "z"), test_row(1, 9, 5, "z"),  test_row(1, 0, -5, "z"),
         test_row(1, 0, 5, "a"),         test_row(1, 0, 5, "ab"), test_row(1, 0, 5, "민수"),
@@ -18,7 +18,7 @@ static void rows_and_their_encodings_sort_alike(void) {
     }
 }
 
-static void a_window_is_centred_and_slides(void) {
+static void a_window_is_centred_and_slides() {
     /* Members, size, my rank; then the first and last rank shown. */
     const int cases[][5] = {{10, 4, 1, 1, 4},   {10, 4, 2, 1, 4}, {10, 4, 6, 5, 8},
                             {10, 4, 10, 7, 10}, {4, 10, 3, 1, 4}, {3, 1, 2, 2, 2},
@@ -74,10 +74,10 @@ static const struct list *splice_at_random(const struct list *under, struct live
     return spliced;
 }
 
-static void stacked_overlays_match_the_model(void) {
+static void stacked_overlays_match_the_model() {
     for (guint32 seed = 0; seed < 150; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        struct live_row members[MEMBERS] = {0};
+        struct live_row members[MEMBERS] = {};
         for (size_t i = 0; i < MEMBERS; i++) {
             members[i].row.member = bytes_decimal(test_arena(), i);
             if (seed % 10 > 0) {
@@ -95,5 +95,5 @@ const struct test rank_tests[] = {
     TEST(rows_and_their_encodings_sort_alike),
     TEST(a_window_is_centred_and_slides),
     TEST(stacked_overlays_match_the_model),
-    {0},
+    {},
 };

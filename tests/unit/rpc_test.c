@@ -13,7 +13,7 @@ static bool passes(const ProtobufCMessageDescriptor *type, struct bytes wire) {
                        wire.size);
 }
 
-static void broken_framing_and_text_are_refused(void) {
+static void broken_framing_and_text_are_refused() {
     const ProtobufCMessageDescriptor *type = &rankfeed__v1__create_board_request__descriptor;
     CU_ASSERT(passes(type, BYTES("\x0a\x03\x0a\x01z")));
     CU_ASSERT(passes(type, BYTES("\x7a\x01\xff")));
@@ -24,7 +24,7 @@ static void broken_framing_and_text_are_refused(void) {
     CU_ASSERT_FALSE(passes(type, BYTES("\x80")));
 }
 
-static void deep_nesting_is_refused(void) {
+static void deep_nesting_is_refused() {
     struct bytes wire = BYTES("");
     for (int depth = 1; depth <= 20; depth++) {
         wire =
@@ -34,7 +34,7 @@ static void deep_nesting_is_refused(void) {
     }
 }
 
-static void a_nul_does_not_shorten_a_string(void) {
+static void a_nul_does_not_shorten_a_string() {
     const ProtobufCMessageDescriptor *type = &rankfeed__v1__get_board_request__descriptor;
     struct bytes wire = bytes_copy(test_arena(), BYTES("\x0a\x03x\0y"));
     CU_ASSERT_PTR_NULL(wire_check(test_arena(), type, (uint8_t *)wire.data, wire.size));
@@ -42,7 +42,7 @@ static void a_nul_does_not_shorten_a_string(void) {
     CU_ASSERT_STRING_EQUAL(request->board_id, "x\x1ay");
 }
 
-static void a_token_opens_only_whole_and_in_its_scope(void) {
+static void a_token_opens_only_whole_and_in_its_scope() {
     const struct bytes_list scope = BYTES_LIST(BYTES("ab"), BYTES("c"));
     PageToken token = page_token_at(BYTES("key\0"));
     char *text = page_token_write(test_arena(), scope, &token);
@@ -58,9 +58,9 @@ static void a_token_opens_only_whole_and_in_its_scope(void) {
     }
 }
 
-static void times_before_1970_round_trip(void) {
+static void times_before_1970_round_trip() {
     Google__Protobuf__Timestamp *time = message_timestamp(test_arena(), -1);
-    CU_ASSERT(time->seconds == -1 && time->nanos == 999000000);
+    CU_ASSERT(time->seconds == -1 && time->nanos == 999'000'000);
     int64_t ms = 0;
     CU_ASSERT_PTR_NULL(message_read_timestamp(test_arena(), "at", time, &ms));
     CU_ASSERT_EQUAL(ms, -1);
@@ -69,5 +69,5 @@ static void times_before_1970_round_trip(void) {
 const struct test rpc_tests[] = {
     TEST(broken_framing_and_text_are_refused), TEST(deep_nesting_is_refused),
     TEST(a_nul_does_not_shorten_a_string),     TEST(a_token_opens_only_whole_and_in_its_scope),
-    TEST(times_before_1970_round_trip),        {0},
+    TEST(times_before_1970_round_trip),        {},
 };

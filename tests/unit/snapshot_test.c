@@ -13,7 +13,7 @@ static struct row row_of_shape(enum shape shape, size_t number, GRand *random) {
     const char *id = arena_printf(test_arena(), "player:%zu", number);
     switch (shape) {
     case SKEWED:
-        return test_row(100000 / g_rand_int_range(random, 1, 5000), 0,
+        return test_row(100'000 / g_rand_int_range(random, 1, 5000), 0,
                         g_rand_int_range(random, 0, 50), id);
     case ALL_TIED:
         return test_row(0, 0, 0, id);
@@ -25,7 +25,7 @@ static struct row row_of_shape(enum shape shape, size_t number, GRand *random) {
     }
 }
 
-static void a_base_matches_the_model_at_every_size_and_shape(void) {
+static void a_base_matches_the_model_at_every_size_and_shape() {
     const size_t sizes[] = {
         0, 1, BUCKET_ROWS - 1, BUCKET_ROWS, BUCKET_ROWS + 1, 2 * INDEX_PAGE_ROWS, 70000};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -41,7 +41,7 @@ static void a_base_matches_the_model_at_every_size_and_shape(void) {
     }
 }
 
-static void cut_or_scrambled_blocks_are_never_read_out_of_bounds(void) {
+static void cut_or_scrambled_blocks_are_never_read_out_of_bounds() {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     const struct row rows[] = {test_row(9, 1, 1, "ab"), test_row(5, 0, 900, "abcd"),
                                test_row(1, 0, 3, "ax")};
@@ -68,5 +68,5 @@ static void cut_or_scrambled_blocks_are_never_read_out_of_bounds(void) {
 const struct test snapshot_tests[] = {
     TEST(a_base_matches_the_model_at_every_size_and_shape),
     TEST(cut_or_scrambled_blocks_are_never_read_out_of_bounds),
-    {0},
+    {},
 };

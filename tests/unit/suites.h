@@ -7,14 +7,13 @@
 
 struct test {
     const char *name;
-    void (*run)(void);
+    void (*run)();
 };
 
-#define TEST(function)                                                                             \
-    { #function, function }
+#define TEST(function) {#function, function}
 
 /* The running test's memory. Each test runs in a fiber. */
-struct arena *test_arena(void);
+struct arena *test_arena();
 
 /* Each ends with a row that has no name. */
 extern const struct test base_tests[];

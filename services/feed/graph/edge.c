@@ -91,7 +91,7 @@ void edges_run(struct redis *redis, struct arena *arena, const struct edge_scrip
             (struct bytes_list){own, errand->count + (script->last.size > 0)});
     }
     for (struct errand *errand = errands; errand < end; errand++) {
-        const struct reply *results = NULL;
+        const struct reply *results = nullptr;
         const struct error *error = redis_wait(errand->command, &results);
         for (size_t i = 0; i < errand->count; i++) {
             open[errand->first + i]->error = error;
@@ -101,7 +101,7 @@ void edges_run(struct redis *redis, struct arena *arena, const struct edge_scrip
 }
 
 const struct error *edges_first_error(const struct edge *edges, size_t count) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {
         error = edges[i].error;
     }

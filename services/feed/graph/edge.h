@@ -49,7 +49,7 @@ enum { EDGE_MOST_KEYS = 4 };
 struct edge_script {
     const struct redis_script *script;
     size_t (*keys)(struct arena *arena, const struct edge *edge, struct bytes *keys);
-    /* NULL: edge_encode. */
+    /* Null: edge_encode. */
     struct bytes (*argument)(struct arena *arena, const struct edge *edge);
     struct bytes last; /* Unless it is empty, an argument after the edges. */
 };

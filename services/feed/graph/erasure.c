@@ -35,7 +35,7 @@ static const struct error *give_up_seats(const struct erasure *erasure, enum rel
     struct redis *redis = erasure->feed->redis;
     struct arena *arena = erasure->arena;
     struct bytes key = set_aside_key(erasure, relation);
-    const struct reply *stored = NULL;
+    const struct reply *stored = nullptr;
     const struct error *error =
         redis_wait(redis_read(redis, arena, "HGETALL", key, BYTES_NONE), &stored);
     size_t count = stored->count / 2;
@@ -56,7 +56,7 @@ static const struct error *give_up_seats(const struct erasure *erasure, enum rel
     }
     return error || count == 0
                ? error
-               : redis_wait(redis_write(redis, arena, "UNLINK", key, BYTES_NONE), NULL);
+               : redis_wait(redis_write(redis, arena, "UNLINK", key, BYTES_NONE), nullptr);
 }
 
 static const struct error *make_unseen(const struct erasure *erasure) {
@@ -68,7 +68,8 @@ static const struct error *make_unseen(const struct erasure *erasure) {
         error = give_up_seats(erasure, relation);
     }
     struct bytes note = user_key(arena, KEY_ERASING, erasure->user.id);
-    return error ? error : redis_wait(redis_write(redis, arena, "UNLINK", note, BYTES_NONE), NULL);
+    return error ? error
+                 : redis_wait(redis_write(redis, arena, "UNLINK", note, BYTES_NONE), nullptr);
 }
 
 static const struct error *clear_page(const struct erasure *erasure, enum relation relation,
@@ -76,7 +77,7 @@ static const struct error *clear_page(const struct erasure *erasure, enum relati
     struct redis *redis = erasure->feed->redis;
     struct arena *arena = erasure->arena;
     uint64_t author = erasure->user.number;
-    const struct reply *taken = NULL;
+    const struct reply *taken = nullptr;
     const struct error *error =
         redis_wait(redis_read(redis, arena, "HKEYS", seats_page_key(arena, relation, author, page),
                               BYTES_NONE),
@@ -100,7 +101,7 @@ static const struct error *clear_nth_page(const struct erasure *erasure, uint64_
     struct arena *arena = erasure->arena;
     struct bytes record = author_key(arena, KEY_ERASED, erasure->user.number);
     for (enum relation relation = 0; relation < RELATIONS; relation++) {
-        const struct reply *seats = NULL;
+        const struct reply *seats = nullptr;
         const struct error *error = redis_wait(
             redis_read(redis, arena, "HGET", record, BYTES_LIST(seats_field(arena, relation))),
             &seats);
@@ -111,7 +112,7 @@ static const struct error *clear_nth_page(const struct erasure *erasure, uint64_
         page -= pages;
     }
     *ended = true;
-    return redis_wait(redis_write(redis, arena, "UNLINK", record, BYTES_NONE), NULL);
+    return redis_wait(redis_write(redis, arena, "UNLINK", record, BYTES_NONE), nullptr);
 }
 
 const struct error *erasure_step(struct feed *feed, struct arena *arena, struct job *job) {
@@ -150,7 +151,7 @@ static struct redis_command *send_erasure(struct erasure *erasure, struct job *c
 
 /* This may be the retry of a call that died, and whose chore nobody has taken over yet. */
 static const struct error *catch_up(struct erasure erasure) {
-    const struct reply *number = NULL;
+    const struct reply *number = nullptr;
     const struct error *error =
         redis_wait(redis_read(erasure.feed->redis, erasure.arena, "GET",
                               user_key(erasure.arena, KEY_ERASING, erasure.user.id), BYTES_NONE),
@@ -162,9 +163,9 @@ static const struct error *catch_up(struct erasure erasure) {
 }
 
 static const struct error *begin(struct erasure *erasure, struct job *chore) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (bool begun = false; !error && !begun;) {
-        const struct reply *reply = NULL;
+        const struct reply *reply = nullptr;
         error = catch_up(*erasure);
         error =
             error ? error
@@ -176,7 +177,7 @@ static const struct error *begin(struct erasure *erasure, struct job *chore) {
 }
 
 const struct error *erasure_run(struct feed *feed, struct arena *arena, struct bytes user_id) {
-    struct job chore = {0};
+    struct job chore = {};
     const struct error *error = begin(&(struct erasure){feed, arena, {.id = user_id}}, &chore);
     error = error ? error : error_after_writing(arena, erasure_step(feed, arena, &chore));
     if (error) {
@@ -186,9 +187,9 @@ const struct error *erasure_run(struct feed *feed, struct arena *arena, struct b
         error = erasure_step(feed, arena, &chore);
     }
     if (chore.cursor == 0) {
-        redis_wait(job_finish(feed->redis, arena, &chore_job, chore), NULL);
+        redis_wait(job_finish(feed->redis, arena, &chore_job, chore), nullptr);
     } else {
         job_runner_add(feed->chores, chore);
     }
-    return NULL;
+    return nullptr;
 }

@@ -29,7 +29,7 @@ const struct error *lists_count(struct feed *feed, struct arena *arena, struct b
     };
     int64_t *results[] = {&counts->followers, &counts->following, &counts->posts};
     for (size_t i = 0; !error && i < G_N_ELEMENTS(asked); i++) {
-        const struct reply *reply = NULL;
+        const struct reply *reply = nullptr;
         error = redis_wait(asked[i], &reply);
         *results[i] = reply->type == REPLY_STRING ? reply_number(reply) : reply->integer;
     }
@@ -51,7 +51,7 @@ static const struct error *add_existing(struct feed *feed, struct arena *arena,
                               author_key(arena, KEY_AUTHOR, targets[i].number), BYTES_NONE);
     }
     for (size_t i = 0; !error && i < count; i++) {
-        const struct reply *exists = NULL;
+        const struct reply *exists = nullptr;
         error = redis_wait(asked[i], &exists);
         if (exists->integer == 1) {
             page->ids[page->count++] = message_string(targets[i].id.data);
@@ -62,7 +62,7 @@ static const struct error *add_existing(struct feed *feed, struct arena *arena,
 
 const struct error *lists_targets(struct feed *feed, struct arena *arena, enum relation relation,
                                   struct bytes user_id, struct user_page *page) {
-    const struct reply *edges = NULL;
+    const struct reply *edges = nullptr;
     const struct error *error = redis_wait(
         redis_read(feed->redis, arena, "HGETALL", edge_key(arena, relation, user_id), BYTES_NONE),
         &edges);
@@ -98,7 +98,7 @@ static const struct error *read_seats(struct feed *feed, struct arena *arena, ui
                                       uint64_t *next, struct bytes occupant,
                                       struct user_page *page) {
     uint64_t number = (*next - 1) / SEATS_PER_PAGE;
-    const struct reply *taken = NULL;
+    const struct reply *taken = nullptr;
     const struct error *error =
         redis_wait(redis_read(feed->redis, arena, "HKEYS",
                               seats_page_key(arena, RELATION_FOLLOW, author, number), BYTES_NONE),
@@ -126,7 +126,7 @@ static const struct error *read_seats(struct feed *feed, struct arena *arena, ui
 const struct error *lists_followers(struct feed *feed, struct arena *arena, struct bytes user_id,
                                     struct user_page *page) {
     struct author author = {.id = user_id};
-    const struct reply *seats = NULL;
+    const struct reply *seats = nullptr;
     const struct error *error = authors_resolve(feed->redis, arena, &author, 1, false);
     error = error ? error
                   : redis_wait(redis_read(feed->redis, arena, "HGET",
@@ -167,7 +167,7 @@ const struct error *lists_authors(struct feed *feed, struct arena *arena, struct
     size_t wanted = page->size + 1;
     size_t part = page->cursor.size ? roll_part_of(page->cursor) : 0;
     page->ids = ARENA_NEW(arena, char *, wanted);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t at_once = 1; !error && part < ROLL_PARTS && page->count < wanted;
          at_once = MIN(2 * at_once, MOST_PARTS_AT_ONCE)) {
         struct redis_command *asked[MOST_PARTS_AT_ONCE];
@@ -177,7 +177,7 @@ const struct error *lists_authors(struct feed *feed, struct arena *arena, struct
             page->cursor = BYTES("");
         }
         for (size_t i = 0; !error && i < count; i++) {
-            const struct reply *ids = NULL;
+            const struct reply *ids = nullptr;
             error = redis_wait(asked[i], &ids);
             for (size_t j = 0; j < ids->count && page->count < wanted; j++) {
                 page->ids[page->count++] = message_string(ids->items[j].text.data);

@@ -119,9 +119,9 @@ static const struct error *end_follows(struct feed *feed, struct arena *arena,
     struct edge edges[] = {{RELATION_FOLLOW, block->user_id, .target_id = block->target_id},
                            {RELATION_FOLLOW, block->target_id, .target_id = block->user_id},
                            *block};
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < G_N_ELEMENTS(edges); i++) {
-        const struct reply *stored = NULL;
+        const struct reply *stored = nullptr;
         error = redis_wait(ask_for(feed, arena, &edges[i]), &stored);
         edge_read(&edges[i], stored->text);
         edges[i].settled = edges[i].seat == 0;
@@ -180,7 +180,7 @@ static const struct error *look_up(struct feed *feed, struct arena *arena, struc
     const struct error *error = authors_resolve(feed->redis, arena, targets, open, true);
     for (size_t i = 0; !error && i < count; i++) {
         if (asked[i]) {
-            const struct reply *stored = NULL;
+            const struct reply *stored = nullptr;
             error = redis_wait(asked[i], &stored);
             struct edge old = edges[i];
             edges[i].target = targets++->number;
@@ -229,7 +229,7 @@ void relations_make(struct feed *feed, struct arena *arena, struct edge *edges, 
 /* After a failover the sides may disagree. It stands if its user has it and no side has ended it.
  */
 const struct error *relations_finish(struct feed *feed, struct arena *arena, struct edge *edge) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = redis_wait(ask_for(feed, arena, edge), &reply);
     if (error) {
         return error;
@@ -246,5 +246,5 @@ const struct error *relations_finish(struct feed *feed, struct arena *arena, str
     } else {
         finish_making(feed, arena, edge, 1);
     }
-    return edge->settled ? NULL : edge->error;
+    return edge->settled ? nullptr : edge->error;
 }

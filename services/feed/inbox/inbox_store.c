@@ -46,13 +46,13 @@ static struct redis_command *save(struct redis *redis, struct arena *arena, stru
 static void save_for_reader(struct feed *feed, struct arena *arena, struct bytes key,
                             struct inbox *inbox) {
     inbox->renewed_ms = clock_wall_ms();
-    redis_wait(save(feed->redis, arena, key, inbox, feed->inactive_after_ms), NULL);
+    redis_wait(save(feed->redis, arena, key, inbox, feed->inactive_after_ms), nullptr);
 }
 
 /* With room for one more. */
 static const struct error *await_targets(struct arena *arena, struct redis_command *asked,
                                          struct author_set *targets) {
-    const struct reply *edges = NULL;
+    const struct reply *edges = nullptr;
     const struct error *error = redis_wait(asked, &edges);
     *targets = (struct author_set){ARENA_NEW(arena, uint64_t, edges->count + 1), 0};
     for (size_t i = 0; i < edges->count; i++) {
@@ -114,8 +114,8 @@ static const struct error *cover(struct feed *feed, struct arena *arena, struct 
 static const struct error *repair(struct feed *feed, struct arena *arena, struct bytes user_id,
                                   bool damaged, struct inbox *inbox) {
     struct bytes key = user_key(arena, KEY_INBOX, user_id);
-    *inbox = (struct inbox){0};
-    const struct reply *opened = NULL;
+    *inbox = (struct inbox){};
+    const struct reply *opened = nullptr;
     const struct error *error =
         redis_wait(redis_eval(feed->redis, arena, &open_inbox_lua,
                               BYTES_LIST(user_key(arena, KEY_USER, user_id),
@@ -141,7 +141,7 @@ static const struct error *repair(struct feed *feed, struct arena *arena, struct
 const struct error *inbox_load(struct feed *feed, struct arena *arena, struct bytes user_id,
                                struct inbox *inbox) {
     struct bytes key = user_key(arena, KEY_INBOX, user_id);
-    const struct reply *list = NULL;
+    const struct reply *list = nullptr;
     const struct error *error = redis_wait(ask_for(feed->redis, arena, key), &list);
     if (error) {
         return error;
@@ -155,7 +155,7 @@ const struct error *inbox_load(struct feed *feed, struct arena *arena, struct by
         inbox_compact(arena, inbox, (size_t)feed->inbox_size);
         save_for_reader(feed, arena, key, inbox);
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *compact_all(struct feed *feed, struct arena *arena,
@@ -166,9 +166,9 @@ static const struct error *compact_all(struct feed *feed, struct arena *arena,
         commands[i] = ask_for(redis, arena, keys[i]);
     }
     size_t saves = 0;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {
-        const struct reply *list = NULL;
+        const struct reply *list = nullptr;
         struct inbox inbox;
         error = redis_wait(commands[i], &list);
         if (inbox_parse(arena, list, &inbox)) {
@@ -199,9 +199,9 @@ const struct error *inbox_deliver(struct feed *feed, struct arena *arena,
                                 BYTES_LIST(parcels[i].refs));
     }
     size_t overgrown = 0;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {
-        const struct reply *length = NULL;
+        const struct reply *length = nullptr;
         error = redis_wait(pushes[i], &length);
         if (is_overgrown(feed, length->integer - INBOX_FIXED_ELEMENTS, parcels[i])) {
             keys[overgrown++] = keys[i];

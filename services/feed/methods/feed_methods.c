@@ -52,8 +52,8 @@ const struct error *get_feed(struct rpc_call *call) {
     struct arena *arena = call->arena;
     const struct bytes user_id = bytes_of(request->user_id);
     const struct bytes_list scope = BYTES_LIST(BYTES("feed"), user_id, bytes_of(request->board_id));
-    struct page page = {0};
-    PageToken token = {0};
+    struct page page = {};
+    PageToken token = {};
     struct viewer viewer;
     struct progress progress;
     const struct error *error = check_page(arena, request->user_id, request->page_size, &page.size);
@@ -61,8 +61,8 @@ const struct error *get_feed(struct rpc_call *call) {
     error = error ? error : page_token_read(arena, scope, request->page_token, &token);
     bool is_first = token.key.size < REF_SIZE;
     error = error ? error : viewer_open(call->context, arena, user_id, &viewer);
-    error =
-        error ? error : page_read(&viewer, last_given(&token), &page, is_first ? &progress : NULL);
+    error = error ? error
+                  : page_read(&viewer, last_given(&token), &page, is_first ? &progress : nullptr);
     if (error) {
         return error;
     }
@@ -76,7 +76,7 @@ const struct error *get_feed(struct rpc_call *call) {
     if (*request->board_id) {
         ranks_add(call->context, arena, request, response);
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *list_user_posts(struct rpc_call *call) {
@@ -84,14 +84,14 @@ const struct error *list_user_posts(struct rpc_call *call) {
     Rankfeed__V1__ListUserPostsResponse *response = call->response;
     struct arena *arena = call->arena;
     const struct bytes_list scope = BYTES_LIST(BYTES("posts"), bytes_of(request->user_id));
-    struct page page = {0};
+    struct page page = {};
     PageToken token;
     struct viewer viewer;
     const struct error *error = check_page(arena, request->user_id, request->page_size, &page.size);
     error = error ? error : page_token_read(arena, scope, request->page_token, &token);
     error = error ? error
                   : viewer_open_author(call->context, arena, bytes_of(request->user_id), &viewer);
-    error = error ? error : page_read(&viewer, last_given(&token), &page, NULL);
+    error = error ? error : page_read(&viewer, last_given(&token), &page, nullptr);
     if (error) {
         return error;
     }
@@ -100,7 +100,7 @@ const struct error *list_user_posts(struct rpc_call *call) {
         response->posts[response->n_posts] = post_message(arena, &page.posts[response->n_posts]);
     }
     response->next_page_token = next_page_token(arena, scope, &page, BYTES(""));
-    return NULL;
+    return nullptr;
 }
 
 /* Coming forward. */
@@ -173,7 +173,7 @@ static const struct error *await_turn(struct rpc_call *call) {
     const struct watch *watch = call->context;
     watcher_rest(watch->watcher, watch->owes_message);
     rpc_stream_rest(call, take_turn);
-    return NULL;
+    return nullptr;
 }
 
 /* While the caller is slow to read, it holds this one message and nothing else. */
@@ -197,7 +197,7 @@ static const struct error *send_news(struct rpc_call *call, struct arena *arena)
     response.more = watch->owes_message = page.more;
     rpc_stream_post(call, &response.base);
     rpc_stream_rest(call, await_turn);
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *take_turn(struct rpc_call *call) {
@@ -209,7 +209,7 @@ static const struct error *take_turn(struct rpc_call *call) {
 
 const struct error *watch_feed(struct rpc_call *call) {
     struct feed *feed = call->context;
-    const void *message = NULL;
+    const void *message = nullptr;
     const struct error *error = rpc_stream_read(call, call->arena, &message);
     const Rankfeed__V1__WatchFeedRequest *request = message;
     if (!request) {

@@ -12,13 +12,13 @@ Rankfeed__V1__Post *post_message(struct arena *arena, const struct post *post) {
     message->author_id = message_string(post->author_id);
     message->body = message_bytes(post->body);
     message->create_time = message_timestamp(arena, ref_time_ms(post->ref));
-    message->edit_time = post->edit_ms ? message_timestamp(arena, post->edit_ms) : NULL;
+    message->edit_time = post->edit_ms ? message_timestamp(arena, post->edit_ms) : nullptr;
     return message;
 }
 
 static const struct error *check_body(struct arena *arena, ProtobufCBinaryData body) {
     return body.len <= LIMIT_POST_BYTES
-               ? NULL
+               ? nullptr
                : error_new(arena, REASON_INVALID_ARGUMENT, "body has %zu bytes; the limit is %d",
                            body.len, LIMIT_POST_BYTES);
 }
@@ -96,7 +96,7 @@ const struct error *batch_publish(struct rpc_call *call) {
     for (; response->n_results < request->n_posts; response->n_results++) {
         response->results[response->n_results] = result_of(arena, &drafts[response->n_results]);
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *get_posts(struct rpc_call *call) {
@@ -147,8 +147,8 @@ const struct error *delete_post(struct rpc_call *call) {
     Rankfeed__V1__DeletePostResponse *response = call->response;
     struct post post = {.ref = ref_of_id(request->post_id)};
     const struct error *error = check_id(call->arena, "post_id", request->post_id);
-    error = error ? error : posts_revise(call->context, call->arena, NULL, &post);
-    response->deleted = post.author_id != NULL;
+    error = error ? error : posts_revise(call->context, call->arena, nullptr, &post);
+    response->deleted = post.author_id != nullptr;
     return error;
 }
 

@@ -86,5 +86,5 @@ const struct error *batch_follow(struct rpc_call *call) {
                 message_string(error_reason_name(edges[i].error->reason));
         }
     }
-    return NULL;
+    return nullptr;
 }

@@ -13,7 +13,7 @@ const struct error *get_user(struct rpc_call *call) {
     const Rankfeed__V1__GetUserRequest *request = call->request;
     Rankfeed__V1__GetUserResponse *response = call->response;
     struct feed *feed = call->context;
-    struct user_counts counts = {0};
+    struct user_counts counts = {};
     const struct error *error = check_id(call->arena, "user_id", request->user_id);
     error = error ? error : lists_count(feed, call->arena, bytes_of(request->user_id), &counts);
     response->follower_count = counts.followers;
@@ -43,9 +43,9 @@ static const struct error *list(struct rpc_call *call, enum relation relation, c
     struct bytes user_id = bytes_of(user ? user : "");
     const struct bytes_list scope =
         BYTES_LIST(BYTES("users"), bytes_decimal(arena, relation), user_id);
-    struct user_page page = {0};
+    struct user_page page = {};
     PageToken token;
-    const struct error *error = user ? check_id(arena, "user_id", user) : NULL;
+    const struct error *error = user ? check_id(arena, "user_id", user) : nullptr;
     error = error ? error
                   : check_page_size(arena, listing.page_size, USUAL_PAGE_SIZE, LIMIT_USERS_PAGE,
                                     &page.size);
@@ -93,7 +93,7 @@ const struct error *list_blocked(struct rpc_call *call) {
 const struct error *list_authors(struct rpc_call *call) {
     const Rankfeed__V1__ListAuthorsRequest *request = call->request;
     Rankfeed__V1__ListAuthorsResponse *response = call->response;
-    return list(call, RELATIONS, NULL, LISTING(request, response));
+    return list(call, RELATIONS, nullptr, LISTING(request, response));
 }
 
 const struct error *get_following_ranking(struct rpc_call *call) {

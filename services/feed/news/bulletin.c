@@ -73,10 +73,10 @@ static struct redis_command *send_news(struct redis *redis, struct arena *arena,
 
 const struct error *bulletin_announce(struct redis *redis, struct arena *arena,
                                       const struct news *news, size_t count) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t first = 0; !error && first < count; first += NEWS_PER_SCRIPT) {
         error = redis_wait(
-            send_news(redis, arena, news + first, MIN(NEWS_PER_SCRIPT, count - first)), NULL);
+            send_news(redis, arena, news + first, MIN(NEWS_PER_SCRIPT, count - first)), nullptr);
     }
     return error;
 }
@@ -106,11 +106,11 @@ static void set_last_id(struct bulletin *bulletin, const struct reply *entry) {
 
 static const struct error *read_pull_authors(struct bulletin *bulletin, struct arena *arena) {
     g_hash_table_remove_all(bulletin->pull_authors);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     uint64_t cursor = 0;
     do {
         struct arena *page = arena_new();
-        const struct reply *reply = NULL;
+        const struct reply *reply = nullptr;
         error = error_copy(
             arena, redis_wait(redis_read(bulletin->feed->redis, page, "SSCAN", PULL_AUTHORS_KEY,
                                          BYTES_LIST(bytes_decimal(page, cursor), BYTES("COUNT"),
@@ -131,7 +131,7 @@ static const struct error *start_afresh(struct bulletin *bulletin, struct arena 
         return latch_wait(&bulletin->started);
     }
     bulletin->starting = true;
-    const struct reply *last = NULL;
+    const struct reply *last = nullptr;
     const struct error *error =
         redis_wait(redis_read(bulletin->feed->redis, arena, "XREVRANGE", BULLETIN_KEY,
                               BYTES_LIST(BYTES("+"), BYTES("-"), BYTES("COUNT"), BYTES("1"))),
@@ -190,12 +190,12 @@ static bool absorb(struct bulletin *bulletin, struct bulletin_question question,
 const struct error *bulletin_learn(struct bulletin *bulletin, struct arena *arena,
                                    struct bulletin_question question) {
     for (;; question = bulletin_ask(bulletin, arena)) {
-        const struct reply *entries = NULL;
+        const struct reply *entries = nullptr;
         const struct error *error = redis_wait(question.command, &entries);
         if (error || absorb(bulletin, question, entries)) {
             return error;
         }
-        error = bulletin->has_place ? NULL : start_afresh(bulletin, arena);
+        error = bulletin->has_place ? nullptr : start_afresh(bulletin, arena);
         if (error) {
             return error;
         }
@@ -220,7 +220,7 @@ static void stop(void *context) {
 struct bulletin *bulletin_follow(struct arena *arena, struct feed *feed) {
     struct bulletin *bulletin = ARENA_NEW(arena, struct bulletin, 1);
     bulletin->feed = feed;
-    bulletin->pull_authors = g_hash_table_new(NULL, NULL);
+    bulletin->pull_authors = g_hash_table_new(nullptr, nullptr);
     group_spawn(&bulletin->follower, keep_following, bulletin);
     arena_defer(arena, stop, bulletin);
     return bulletin;

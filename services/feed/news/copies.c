@@ -41,7 +41,7 @@ static void destroy(void *copies) {
 
 struct copies *copies_new(struct arena *arena, size_t budget_bytes) {
     struct copies *copies = ARENA_NEW(arena, struct copies, 1);
-    copies->by_key = g_hash_table_new_full(hash_ref, equal_refs, g_free, NULL);
+    copies->by_key = g_hash_table_new_full(hash_ref, equal_refs, g_free, nullptr);
     copies->budget = budget_bytes;
     arena_defer(arena, destroy, copies);
     return copies;

@@ -6,7 +6,7 @@
 enum {
     CHECK_EVERY_MS = 1000,
     /* After a failover, a shard's clock may be this much behind what it was. */
-    CLOCK_SKEW_US = 1000000,
+    CLOCK_SKEW_US = 1'000'000,
 };
 
 struct horizon {
@@ -64,7 +64,7 @@ static bool is_known(const struct horizon *horizon) {
 }
 
 const struct error *horizon_get(struct horizon *horizon, struct arena *arena, struct ref *ref) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     if (!is_known(horizon)) {
         latch_pulse(&horizon->wanted);
         error = latch_wait(&horizon->checked);

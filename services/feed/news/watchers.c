@@ -141,7 +141,7 @@ static void remove_watcher(void *context) {
         g_queue_unlink(&watcher->watchers->due, &watcher->link_among_due);
     }
     leave_turn(watcher);
-    set_authors(watcher, (struct author_set){0});
+    set_authors(watcher, (struct author_set){});
     remove_interest(&watcher->in_reader);
     g_queue_unlink(&watcher->watchers->all, &watcher->link_among_all);
 }

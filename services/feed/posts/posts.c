@@ -13,7 +13,7 @@ enum { EDIT_TIME_SIZE = 6 };
 
 /* `stored` is followed by a NUL. */
 static void read_post(struct bytes stored, struct post *post) {
-    post->author_id = NULL;
+    post->author_id = nullptr;
     if (stored.size > EDIT_TIME_SIZE) {
         struct bytes rest = bytes_after(stored, EDIT_TIME_SIZE);
         post->edit_ms = (int64_t)bytes_get_number(stored.data, EDIT_TIME_SIZE);
@@ -39,10 +39,10 @@ const struct error *posts_fetch(struct feed *feed, struct arena *arena, struct p
                            BYTES_LIST(bytes_of_number(arena, ref.stamp, STAMP_SIZE)));
         }
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {
         if (asked[i]) {
-            const struct reply *stored = NULL;
+            const struct reply *stored = nullptr;
             error = redis_wait(asked[i], &stored);
             read_post(stored->text, &posts[i]);
             if (posts[i].author_id) {
@@ -61,7 +61,7 @@ const struct error *posts_revise(struct feed *feed, struct arena *arena, const s
     struct bytes nonce = bytes_of_number(arena, random_id(), sizeof(uint64_t));
     struct job chore = {shard_of_author(author),
                         .id = bytes_join(arena, BYTES_LIST(news_encode(arena, news), nonce))};
-    const struct reply *stored = NULL;
+    const struct reply *stored = nullptr;
     const struct error *error =
         redis_wait(redis_eval(feed->redis, arena, body ? &edit_post_lua : &delete_post_lua,
                               BYTES_LIST(author_key(arena, KEY_POSTS, author),
@@ -75,7 +75,7 @@ const struct error *posts_revise(struct feed *feed, struct arena *arena, const s
     error =
         error ? error : error_after_writing(arena, bulletin_announce(feed->redis, arena, &news, 1));
     if (!error) {
-        redis_wait(job_finish(feed->redis, arena, &chore_job, chore), NULL);
+        redis_wait(job_finish(feed->redis, arena, &chore_job, chore), nullptr);
     }
     return error;
 }

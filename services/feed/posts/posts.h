@@ -6,7 +6,7 @@
 
 struct post {
     struct ref ref;
-    const char *author_id; /* NULL if there is no such post. */
+    const char *author_id; /* Null if there is no such post. */
     struct bytes body;
     int64_t edit_ms; /* 0: never. */
 };
@@ -15,7 +15,7 @@ struct post {
 const struct error *posts_fetch(struct feed *feed, struct arena *arena, struct post *posts,
                                 size_t count);
 
-/* Given the reference, replaces the post's body with `*body`, or if that is NULL deletes it. Fills
+/* Given the reference, replaces the post's body with `*body`, or if that is null deletes it. Fills
  * in the post as it is after an edit, or was before it was deleted. */
 const struct error *posts_revise(struct feed *feed, struct arena *arena, const struct bytes *body,
                                  struct post *post);

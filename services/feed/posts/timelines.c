@@ -98,7 +98,7 @@ static const struct error *pull_newest(struct pull *pull, struct author_set auth
             BYTES_NONE);
     }
     for (size_t i = 0; !error && i < count; i++) {
-        const struct reply *stamps = NULL;
+        const struct reply *stamps = nullptr;
         error = redis_wait(missing[i].command, &stamps);
         if (!error && demand == PULL_ALL_HEARD_OF) {
             copies_put(feed->copies, newest_of(missing[i].author), stamps->text, moment);
@@ -136,7 +136,7 @@ static const struct error *pull_further(struct pull *pull, size_t limit) {
     }
     guint unfinished = 0;
     for (size_t i = 0; !error && i < count; i++) {
-        const struct reply *stamps = NULL;
+        const struct reply *stamps = nullptr;
         error = redis_wait(cursors[i].command, &stamps);
         bool wanted = true;
         for (size_t j = 0; wanted && j < stamps->count; j++) {
@@ -154,7 +154,7 @@ const struct error *timelines_pull(struct feed *feed, struct arena *arena,
                                    struct author_set authors, enum pull_demand demand,
                                    struct selection *selection) {
     if (authors.count == 0) {
-        return NULL;
+        return nullptr;
     }
     metric_add(METRIC_AUTHORS_PULLED, authors.count);
     struct pull pull = {feed, arena, selection, arena_array(arena, sizeof(struct ref)),

@@ -6,7 +6,7 @@
 
 enum {
     STEPS_AT_ONCE = 2,
-    FOLLOWERS_PER_STEP = 800000,
+    FOLLOWERS_PER_STEP = 800'000,
     /* What a job weighs apart from its followers. It also bounds the jobs in a step. */
     WEIGHT_OF_A_JOB = 50,
     PAGES_AT_ONCE = 256,
@@ -64,10 +64,10 @@ static const struct error *address(struct outbox *outbox, struct arena *arena, s
                 seats_page_key(arena, RELATION_FOLLOW, author, --jobs[i].cursor), BYTES_NONE);
         }
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {
-        const struct reply *followers = NULL;
-        error = asked[i] ? redis_wait(asked[i], &followers) : NULL;
+        const struct reply *followers = nullptr;
+        error = asked[i] ? redis_wait(asked[i], &followers) : nullptr;
         for (size_t j = 0; followers && j < followers->count; j++) {
             add_post(outbox, seats_occupant(followers->items[j].text), jobs[i].id.data + 1);
         }
@@ -101,7 +101,7 @@ static const struct error *push(struct feed *feed, struct arena *arena, struct j
     g_autoptr(GHashTable) by_reader = g_hash_table_new(bytes_table_hash, bytes_table_equal);
     struct outbox outbox = {feed, arena, by_reader, arena_array(arena, sizeof(struct addressee *)),
                             arena_array(arena, sizeof(struct item))};
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t first = 0; !error && first < count; first += PAGES_AT_ONCE) {
         struct arena *scratch = arena_new();
         error = error_copy(
@@ -127,10 +127,10 @@ static const struct error *count_pages(struct feed *feed, struct arena *arena, s
                                   BYTES_LIST(seats_field(arena, RELATION_FOLLOW)));
         }
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {
         if (asked[i]) {
-            const struct reply *seats = NULL;
+            const struct reply *seats = nullptr;
             error = redis_wait(asked[i], &seats);
             jobs[i].cursor = seats_pages((uint64_t)reply_number(seats));
         }

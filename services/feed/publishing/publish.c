@@ -100,7 +100,7 @@ static void take_outcome(struct publishing *publishing, struct draft *draft, str
 
 /* If the author has been erased meanwhile, the run is left to be sent again. */
 static void take_reply(struct publishing *publishing, struct run *run, struct bytes author_id) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = redis_wait(run->command, &reply);
     size_t count = error || reply->type != REPLY_NIL ? MIN(run->count, POSTS_PER_SCRIPT) : 0;
     for (size_t i = 0; i < count; i++) {
@@ -129,7 +129,7 @@ static size_t take_round(struct publishing *publishing, struct run *runs, size_t
     const struct error *error = redis_await_room(feed->redis, count);
     error = error ? error : authors_resolve(feed->redis, publishing->arena, authors, count, true);
     for (size_t i = 0; i < count; i++) {
-        runs[i].command = error ? NULL : send_run(feed, publishing->arena, authors[i], runs[i]);
+        runs[i].command = error ? nullptr : send_run(feed, publishing->arena, authors[i], runs[i]);
         for (size_t j = 0; error && j < runs[i].count; j++) {
             runs[i].drafts[j]->error = error;
         }

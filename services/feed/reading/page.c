@@ -33,7 +33,7 @@ static const struct error *find_progress(const struct viewer *viewer,
     struct selection recent = {viewer->horizon, MOST_PAST_HORIZON, .rising = true};
     struct ref last = newest->count > 0 ? newest->refs[newest->count - 1] : REF_AFTER_ALL;
     bool goes_on = newest->count == newest->room && ref_newer(last, viewer->horizon);
-    const struct error *error = goes_on ? viewer_select(viewer, &recent) : NULL;
+    const struct error *error = goes_on ? viewer_select(viewer, &recent) : nullptr;
 
     struct ref *refs = arena_alloc(viewer->arena, (recent.count + newest->count) * sizeof *refs);
     size_t count = 0;
@@ -51,19 +51,19 @@ static const struct error *find_progress(const struct viewer *viewer,
 }
 
 const struct error *page_progress_now(const struct viewer *viewer, struct progress *progress) {
-    return find_progress(viewer, &(struct selection){0}, progress);
+    return find_progress(viewer, &(struct selection){}, progress);
 }
 
 /* It looks for one post more than it needs, and goes round again only if some were deleted. */
 const struct error *page_read(const struct viewer *viewer, struct ref before, struct page *page,
                               struct progress *progress) {
     page->posts = arena_alloc(viewer->arena, page->size * sizeof *page->posts);
-    for (size_t room = page->size + 1;; room = MIN(2 * room, MOST_FETCHED), progress = NULL) {
+    for (size_t room = page->size + 1;; room = MIN(2 * room, MOST_FETCHED), progress = nullptr) {
         struct selection selection = {before, .room = room};
         const struct error *error = viewer_select(viewer, &selection);
         error = error || !progress ? error : find_progress(viewer, &selection, progress);
         error =
-            error ? error : add_posts(viewer, selection.refs, selection.count, page, &(size_t){0});
+            error ? error : add_posts(viewer, selection.refs, selection.count, page, &(size_t){});
         if (error || page->more || selection.count < room) {
             return error;
         }
@@ -109,7 +109,7 @@ const struct error *page_poll(const struct viewer *viewer, struct progress *prog
                               struct page *page) {
     page->posts = arena_alloc(viewer->arena, page->size * sizeof *page->posts);
     bool exhausted = false;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t wanted = page->size + 1;
          !error && !exhausted && page->count == 0 && wanted <= MOST_FETCHED; wanted *= 2) {
         error = poll_once(viewer, progress, page, wanted, &exhausted);

@@ -12,7 +12,7 @@ struct page {
     bool more;
 };
 
-/* The newest posts that are older than `before`. Unless `progress` is NULL, this is the first page,
+/* The newest posts that are older than `before`. Unless `progress` is null, this is the first page,
  * and it is set to where polls go on from this page and those after it. */
 const struct error *page_read(const struct viewer *viewer, struct ref before, struct page *page,
                               struct progress *progress);

@@ -16,7 +16,7 @@ static uint64_t hash_of(struct ref ref) {
 static void recognize_sum(size_t number, uint64_t sum, struct pending pending,
                           const uint64_t *hashes) {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    const uint64_t *late = NULL;
+    const uint64_t *late = nullptr;
     size_t end = 0;
     while (sum != 0 && !late) {
         if (end == pending.count) {

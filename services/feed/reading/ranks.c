@@ -15,9 +15,9 @@ enum {
 };
 
 struct rpc_client *ranks_connect(struct arena *arena, struct rpc_peer ranking) {
-    return rpc_client_new(
-        arena, ranking,
-        (const ProtobufCServiceDescriptor *[]){&rankfeed__v1__ranking_service__descriptor, NULL});
+    return rpc_client_new(arena, ranking,
+                          (const ProtobufCServiceDescriptor *[]){
+                              &rankfeed__v1__ranking_service__descriptor, nullptr});
 }
 
 /* A ban is not for other readers to see. */
@@ -34,7 +34,7 @@ void ranks_add(struct feed *feed, struct arena *arena, const Rankfeed__V1__GetFe
     for (size_t i = 0; i < response->n_items; i++) {
         question.member_ids[question.n_member_ids++] = response->items[i]->post->author_id;
     }
-    const Rankfeed__V1__GetRanksResponse *answer = NULL;
+    const Rankfeed__V1__GetRanksResponse *answer = nullptr;
     const struct error *error =
         rpc_invoke(feed->ranking, arena, &question.base, PAGE_TIMEOUT_MS, &answer);
     if (error) {
@@ -50,7 +50,7 @@ void ranks_add(struct feed *feed, struct arena *arena, const Rankfeed__V1__GetFe
     for (size_t i = 0; i < response->n_items; i++) {
         Rankfeed__V1__FeedItem *item = response->items[i];
         Rankfeed__V1__Entry *entry = g_hash_table_lookup(entries, item->post->author_id);
-        item->author_entry = entry && is_shown(entry, request->user_id) ? entry : NULL;
+        item->author_entry = entry && is_shown(entry, request->user_id) ? entry : nullptr;
     }
     response->viewer_entry = g_hash_table_lookup(entries, request->user_id);
     response->view = answer->view;
@@ -70,7 +70,7 @@ const struct error *ranks_of_following(struct feed *feed, struct arena *arena,
     question.member_ids[following.count] = request->user_id;
     question.n_member_ids = following.count + 1;
 
-    const Rankfeed__V1__GetRanksResponse *answer = NULL;
+    const Rankfeed__V1__GetRanksResponse *answer = nullptr;
     error = error ? error
                   : rpc_invoke(feed->ranking, arena, &question.base, FOLLOWING_TIMEOUT_MS, &answer);
     if (error) {
@@ -82,5 +82,5 @@ const struct error *ranks_of_following(struct feed *feed, struct arena *arena,
         response->entries[response->n_entries] = answer->entries[i];
         response->n_entries += is_shown(answer->entries[i], request->user_id);
     }
-    return NULL;
+    return nullptr;
 }

@@ -45,7 +45,7 @@ const struct error *board_read(struct redis *redis, struct arena *arena, struct 
     struct board *board = *result = ARENA_NEW(arena, struct board, 1);
     board->stored = bytes_copy(arena, stored);
     board->record = message_unpack(arena, &rankfeed__store__v1__board_record__descriptor, stored);
-    board->definition = board->record ? board->record->board : NULL;
+    board->definition = board->record ? board->record->board : nullptr;
     if (board->definition) {
         fill(board, redis, arena);
     }
@@ -57,7 +57,7 @@ const struct error *board_read(struct redis *redis, struct arena *arena, struct 
         return error_new(arena, REASON_INTERNAL, "this server's tzdata lacks the time zone \"%s\"",
                          board->definition->time_zone);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct period within_event(const struct board *board, struct period period) {

@@ -36,7 +36,7 @@ struct period board_period_labelled(const struct board *board, int64_t label);
 /* The period of the event that is nearest to this instant. */
 struct period board_period_near(struct board *board, int64_t ms);
 
-/* For a request's `at`, which may be NULL. */
+/* For a request's `at`, which may be null. */
 const struct error *board_period_asked(struct board *board, struct arena *arena,
                                        const Google__Protobuf__Timestamp *at,
                                        struct period *period);

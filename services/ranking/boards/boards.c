@@ -40,10 +40,10 @@ static const struct error *cache_board(struct boards *boards, struct arena *aren
                                        struct bytes stored, struct cached_board **cached) {
     *cached = lru_get(boards->by_id, bytes_of(id));
     if (*cached && bytes_equal((*cached)->board->stored, stored)) {
-        return NULL;
+        return nullptr;
     }
     struct arena *own = arena_new();
-    struct board *board = NULL;
+    struct board *board = nullptr;
     const struct error *error = error_copy(arena, board_read(boards->redis, own, stored, &board));
     if (error) {
         arena_free(own);
@@ -52,16 +52,16 @@ static const struct error *cache_board(struct boards *boards, struct arena *aren
     *cached = arena_alloc(own, sizeof **cached);
     **cached = (struct cached_board){own, .references = 1, .board = board};
     lru_put(boards->by_id, bytes_of(id), *cached);
-    return NULL;
+    return nullptr;
 }
 
 const struct error *boards_find(struct boards *boards, struct arena *arena, const char *id,
                                 enum trust trust, struct board **board) {
     struct cached_board *cached = lru_get(boards->by_id, bytes_of(id));
     int64_t now_ms = clock_steady_ms();
-    *board = NULL;
+    *board = nullptr;
     if (!cached || now_ms >= cached->lease_end_ms || trust == TRUST_NOTHING) {
-        struct bytes stored = {0};
+        struct bytes stored = {};
         const struct error *error = check_id(arena, "board_id", id);
         error = error ? error : catalog_get(boards->redis, arena, id, &stored);
         if (!error && stored.size > 0) {
@@ -75,7 +75,7 @@ const struct error *boards_find(struct boards *boards, struct arena *arena, cons
     cached->references++;
     arena_defer(arena, release_board, cached);
     *board = cached->board;
-    return NULL;
+    return nullptr;
 }
 
 const struct error *board_not_found(struct arena *arena, const char *board_id) {
@@ -93,7 +93,7 @@ const struct error *boards_find_subject(struct boards *boards, struct arena *are
                                         struct board **board) {
     const struct error *error = boards_find(boards, arena, subject.board_id, trust, board);
     if (*board && (*board)->store.incarnation != subject.incarnation) {
-        *board = NULL;
+        *board = nullptr;
     }
     return error;
 }

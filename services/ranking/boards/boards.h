@@ -22,7 +22,7 @@ enum trust {
     TRUST_NOTHING, /* It is read from Redis during the call. */
 };
 
-/* NULL if there is none. The board stays good as long as `arena`. */
+/* Null if there is none. The board stays good as long as `arena`. */
 const struct error *boards_find(struct boards *boards, struct arena *arena, const char *id,
                                 enum trust trust, struct board **board);
 
@@ -30,7 +30,7 @@ const struct error *boards_find(struct boards *boards, struct arena *arena, cons
 const struct error *boards_get(struct boards *boards, struct arena *arena, const char *board_id,
                                struct board **board);
 
-/* NULL unless the id still names that incarnation. */
+/* Null unless the id still names that incarnation. */
 const struct error *boards_find_subject(struct boards *boards, struct arena *arena,
                                         struct subject subject, enum trust trust,
                                         struct board **board);

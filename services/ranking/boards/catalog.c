@@ -12,7 +12,7 @@
 
 const struct error *catalog_get(struct redis *redis, struct arena *arena, const char *id,
                                 struct bytes *stored) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = redis_wait(
         redis_read_shared(redis, arena, "HGET", DEFINITIONS_KEY, BYTES_LIST(bytes_of(id))), &reply);
     *stored = reply->text;
@@ -34,10 +34,10 @@ static struct bytes_list texts_of(struct arena *arena, const struct reply *array
 const struct error *catalog_list(struct redis *redis, struct arena *arena, struct bytes after,
                                  size_t most, struct bytes_list *stored) {
     struct bytes_list ids;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     /* Again if one was deleted in between, because a short page would end the listing. */
     do {
-        const struct reply *reply = NULL;
+        const struct reply *reply = nullptr;
         error = redis_wait(
             redis_read(redis, arena, "ZRANGEBYLEX", IDS_KEY,
                        BYTES_LIST(bytes_join(arena, BYTES_LIST(BYTES("("), after)), BYTES("+"),
@@ -54,7 +54,7 @@ const struct error *catalog_list(struct redis *redis, struct arena *arena, struc
 
 const struct error *catalog_scan(struct redis *redis, struct arena *arena, uint64_t *cursor,
                                  struct bytes_list *stored) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = redis_wait(
         redis_read(redis, arena, "HSCAN", DEFINITIONS_KEY,
                    BYTES_LIST(bytes_decimal(arena, *cursor), BYTES("COUNT"), BYTES("200"))),
@@ -76,7 +76,7 @@ const struct error *catalog_commit(struct redis *redis, struct arena *arena, str
         arguments[next++] = changes[i].before;
         arguments[next++] = changes[i].after;
     }
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error =
         redis_wait(redis_eval(redis, arena, &commit_lua,
                               BYTES_LIST(DEFINITIONS_KEY, IDS_KEY, DELETED_KEY, AGENDA_KEY),
@@ -90,7 +90,7 @@ const struct error *catalog_commit(struct redis *redis, struct arena *arena, str
 
 const struct error *catalog_is_deleted(struct redis *redis, struct arena *arena,
                                        uint64_t incarnation, bool *deleted) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error =
         redis_wait(redis_read(redis, arena, "SISMEMBER", DELETED_KEY,
                               BYTES_LIST(bytes_decimal(arena, incarnation))),
@@ -103,5 +103,5 @@ const struct error *catalog_forget_deleted(struct redis *redis, struct arena *ar
                                            uint64_t incarnation) {
     return redis_wait(redis_write(redis, arena, "SREM", DELETED_KEY,
                                   BYTES_LIST(bytes_decimal(arena, incarnation))),
-                      NULL);
+                      nullptr);
 }

@@ -7,8 +7,8 @@
 
 #include <stddef.h>
 
-static const int64_t shortest_interval_ms = 100;
-static const int64_t longest_interval_ms = 366 * DAY_MS;
+constexpr int64_t SHORTEST_INTERVAL_MS = 100;
+constexpr int64_t LONGEST_INTERVAL_MS = 366 * DAY_MS;
 
 /* A copy without the fields that this release does not know, so that none is stored. */
 static void *copy_of(struct arena *arena, const ProtobufCMessage *message) {
@@ -21,7 +21,7 @@ static void *copy_of(struct arena *arena, const ProtobufCMessage *message) {
 static const struct error *check_enums(struct arena *arena, const char *path,
                                        const ProtobufCMessage *message) {
     const ProtobufCMessageDescriptor *type = message->descriptor;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (const ProtobufCFieldDescriptor *field = type->fields;
          !error && field < type->fields + type->n_fields; field++) {
         if (field->type == PROTOBUF_C_TYPE_ENUM) {
@@ -71,14 +71,14 @@ static const struct error *check_choices(struct arena *arena, const Rankfeed__V1
         return error_new(arena, REASON_INVALID_ARGUMENT,
                          "board.time_zone is no IANA name, such as UTC or Asia/Seoul");
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *complete_interval(struct arena *arena, const char *field,
                                              Google__Protobuf__Duration **duration, int64_t ms,
                                              int64_t least_ms) {
     const struct error *error = message_read_duration(arena, field, *duration, &ms);
-    if (!error && (ms < least_ms || ms > longest_interval_ms)) {
+    if (!error && (ms < least_ms || ms > LONGEST_INTERVAL_MS)) {
         return error_new(arena, REASON_INVALID_ARGUMENT, "%s must be from %d ms to 366 days", field,
                          (int)least_ms);
     }
@@ -89,10 +89,10 @@ static const struct error *complete_interval(struct arena *arena, const char *fi
 static const struct error *complete_cadence(struct arena *arena, Rankfeed__V1__Board *board) {
     const struct error *error =
         complete_interval(arena, "board.refresh_interval", &board->refresh_interval, 10 * SECOND_MS,
-                          shortest_interval_ms);
+                          SHORTEST_INTERVAL_MS);
     error = error ? error
                   : complete_interval(arena, "board.rush_interval", &board->rush_interval,
-                                      SECOND_MS, shortest_interval_ms);
+                                      SECOND_MS, SHORTEST_INTERVAL_MS);
     return error ? error
                  : complete_interval(arena, "board.rush_window", &board->rush_window, 5 * MINUTE_MS,
                                      0);
@@ -126,8 +126,8 @@ static const struct error *complete_afterlife(struct arena *arena, Rankfeed__V1_
         return error_new(arena, REASON_INVALID_ARGUMENT,
                          "board.retention must be longer than board.finalize_after");
     }
-    board->finalize_after = board->finalize_after ? message_duration(arena, finalize_ms) : NULL;
-    board->retention = board->retention ? message_duration(arena, retention_ms) : NULL;
+    board->finalize_after = board->finalize_after ? message_duration(arena, finalize_ms) : nullptr;
+    board->retention = board->retention ? message_duration(arena, retention_ms) : nullptr;
     return error;
 }
 
@@ -135,7 +135,7 @@ static const struct error *check_weight(struct arena *arena, const char *path, i
     return weight < -LIMIT_WEIGHT || weight > LIMIT_WEIGHT
                ? error_new(arena, REASON_INVALID_ARGUMENT, "%s.weight must be within ±%d", path,
                            LIMIT_WEIGHT)
-               : NULL;
+               : nullptr;
 }
 
 static const struct error *complete_boost(struct arena *arena, const char *path,
@@ -201,7 +201,7 @@ const struct error *definition_complete(struct arena *arena, const Rankfeed__V1_
         return error_new(arena, REASON_INVALID_ARGUMENT, "board is required");
     }
     Rankfeed__V1__Board *board = *definition = copy_of(arena, &given->base);
-    board->rollup = given->rollup ? copy_of(arena, &given->rollup->base) : NULL;
+    board->rollup = given->rollup ? copy_of(arena, &given->rollup->base) : nullptr;
     fill_in_choices(board);
     const struct error *error = check_id(arena, "board.id", board->id);
     error = error ? error : check_enums(arena, "board", &board->base);
@@ -233,13 +233,13 @@ static const struct error *take_field(struct arena *arena, Rankfeed__V1__Board *
         board->rollup = copy_of(arena, &board->rollup->base);
         board->rollup->sources = given->rollup->sources;
         board->rollup->n_sources = given->rollup->n_sources;
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(updatable); i++) {
         if (strcmp(path, updatable[i].path) == 0) {
             size_t offset = updatable[i].offset;
             memcpy((char *)board + offset, (const char *)given + offset, sizeof(void *));
-            return NULL;
+            return nullptr;
         }
     }
     return error_new(arena, REASON_INVALID_ARGUMENT,
@@ -268,7 +268,7 @@ const struct error *definition_update(struct arena *arena, const Rankfeed__V1__B
         return error_new(arena, REASON_INVALID_ARGUMENT, "update_mask is required");
     }
     Rankfeed__V1__Board board = *current;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < mask->n_paths; i++) {
         error = take_field(arena, &board, given, mask->paths[i]);
     }

@@ -35,7 +35,7 @@ struct edition edition_open(struct boards *boards, struct arena *arena, struct b
 
 const struct error *edition_asked(struct boards *boards, struct arena *arena, const char *board_id,
                                   const Google__Protobuf__Timestamp *at, struct edition *edition) {
-    struct board *board = NULL;
+    struct board *board = nullptr;
     struct period period;
     const struct error *error = boards_get(boards, arena, board_id, &board);
     error = error ? error : board_period_asked(board, arena, at, &period);

@@ -18,7 +18,7 @@ struct edition_state {
     struct boards *boards;
     struct subject subject;
     struct scores *scores;
-    struct follower *follower; /* NULL until it is needed. */
+    struct follower *follower; /* Null until it is needed. */
 
     /* See editions/herald.h. */
     int64_t announced_revision;

@@ -125,7 +125,7 @@ static const struct error *load_current(struct follower *follower, struct arena 
         (thrashing || chain_size(mirror->chain) > mirror->cache->budget.limit / 4)) {
         complain(follower, COMPLAINT_CROWDED, base_id);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void clear_update(void *context) {
@@ -148,7 +148,7 @@ static void run_update(void *context) {
         follower->confirmed_ms = asked_ms;
         follower->confirmed_by = number;
     }
-    follower->update = NULL;
+    follower->update = nullptr;
     latch_open(&update->done);
     release_update(update);
 }
@@ -156,7 +156,7 @@ static void run_update(void *context) {
 static struct update *start_update(struct follower *follower) {
     if (!follower->update) {
         follower->update = g_rc_box_new(struct update);
-        *follower->update = (struct update){g_rc_box_acquire(follower), arena_new(), {0}, NULL};
+        *follower->update = (struct update){g_rc_box_acquire(follower), arena_new(), {}, nullptr};
         group_spawn(follower->background, run_update, follower->update);
     }
     return follower->update;
@@ -193,7 +193,7 @@ const struct error *follower_get(struct follower *follower, struct arena *arena,
     snapshot->manifest = mirror->manifest;
     snapshot->list = mirror_open(mirror, arena);
     snapshot->erasing = follower->erasing.size ? bytes_copy(arena, follower->erasing) : BYTES("");
-    return NULL;
+    return nullptr;
 }
 
 const struct error *follower_go_back(struct follower *follower, struct arena *arena, Deltas deltas,

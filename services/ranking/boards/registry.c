@@ -36,7 +36,7 @@ struct redis_command *registry_enroll(struct redis *redis, struct arena *arena,
 }
 
 const struct error *registry_await(struct redis_command *enrolling, bool *enrolled) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = redis_wait(enrolling, &reply);
     if (enrolled) {
         *enrolled = reply->integer == 1;
@@ -47,9 +47,9 @@ const struct error *registry_await(struct redis_command *enrolling, bool *enroll
 const struct error *registry_list(struct redis *redis, struct arena *arena, uint64_t incarnation,
                                   int64_t first, int64_t last, size_t most, struct labels *labels) {
     GArray *found = arena_array(arena, sizeof(int64_t));
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (bool more = true; more && found->len < most;) {
-        const struct reply *page = NULL;
+        const struct reply *page = nullptr;
         error = redis_wait(
             redis_read_shared(
                 redis, arena, "ZRANGEBYSCORE", periods_key(arena, incarnation),
@@ -71,14 +71,14 @@ const struct error *registry_list(struct redis *redis, struct arena *arena, uint
 const struct error *registry_finals(struct redis *redis, struct arena *arena, uint64_t incarnation,
                                     struct labels labels, bool **final) {
     *final = ARENA_NEW(arena, bool, labels.count);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t first = 0; !error && first < labels.count; first += LABELS_PER_COMMAND) {
         size_t count = MIN(LABELS_PER_COMMAND, labels.count - first);
         struct bytes *fields = ARENA_NEW(arena, struct bytes, count);
         for (size_t i = 0; i < count; i++) {
             fields[i] = bytes_signed_decimal(arena, labels.at[first + i]);
         }
-        const struct reply *seals = NULL;
+        const struct reply *seals = nullptr;
         error = redis_wait(redis_read(redis, arena, "HMGET", agenda_finals_key(arena, incarnation),
                                       (struct bytes_list){fields, count}),
                            &seals);
@@ -91,7 +91,7 @@ const struct error *registry_finals(struct redis *redis, struct arena *arena, ui
 
 const struct error *registry_drop_finals(struct redis *redis, struct arena *arena,
                                          uint64_t incarnation, struct labels *labels) {
-    bool *final = NULL;
+    bool *final = nullptr;
     const struct error *error = registry_finals(redis, arena, incarnation, *labels, &final);
     size_t kept = 0;
     for (size_t i = 0; i < labels->count; i++) {
@@ -111,7 +111,7 @@ const struct error *registry_list_unfinal(struct redis *redis, struct arena *are
 
 const struct error *registry_last_purged(struct redis *redis, struct arena *arena,
                                          uint64_t incarnation, struct labels *labels) {
-    const struct reply *purged = NULL;
+    const struct reply *purged = nullptr;
     const struct error *error =
         redis_wait(redis_read(redis, arena, "HGET", registry_notes_key(arena, incarnation),
                               BYTES_LIST(BYTES("purged"))),
@@ -128,5 +128,5 @@ const struct error *registry_forget(struct redis *redis, struct arena *arena,
                                             registry_notes_key(arena, subject.incarnation),
                                             agenda_finals_key(arena, subject.incarnation)),
                                  BYTES_LIST(bytes_signed_decimal(arena, subject.period))),
-                      NULL);
+                      nullptr);
 }

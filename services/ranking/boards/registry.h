@@ -19,7 +19,7 @@ enum enrollment {
 struct redis_command *registry_enroll(struct redis *redis, struct arena *arena,
                                       struct subject subject, enum enrollment enrollment);
 
-/* `enrolled` is false if the board has been deleted, or the period purged. It may be NULL. */
+/* `enrolled` is false if the board has been deleted, or the period purged. It may be null. */
 const struct error *registry_await(struct redis_command *enrolling, bool *enrolled);
 
 struct labels {

@@ -21,7 +21,7 @@ static const struct error *announce(const struct edition *edition, struct arena 
         return error_new(arena, REASON_PERIOD_CLOSED,
                          "the period has been deleted; nothing changed");
     }
-    struct fed_periods fed = {0};
+    struct fed_periods fed = {};
     error = error ? error : plan_fed_periods(edition, arena, &fed);
     struct redis_command **commands = ARENA_NEW(arena, struct redis_command *, fed.count);
     for (size_t i = 0; i < fed.count; i++) {
@@ -42,7 +42,7 @@ static bool needs_renewal(const struct edition_state *state) {
 
 /* Returns whether to try again. */
 static bool renew(struct edition_state *state, struct arena *arena) {
-    struct board *board = NULL;
+    struct board *board = nullptr;
     const struct error *error =
         boards_find_subject(state->boards, arena, state->subject, TRUST_LEASE, &board);
     if (!board) {
@@ -83,21 +83,21 @@ const struct error *herald_prepare(const struct edition *edition, struct arena *
         edition->period.end_ms <= clock_wall_ms() && edition->state->renew_ms <= clock_steady_ms();
     if (edition->state->announced_revision >= edition->board->record->revision && !may_be_gone) {
         herald_note_write(edition);
-        return NULL;
+        return nullptr;
     }
     return error_before_writing(arena, announce(edition, arena));
 }
 
 static const struct error *hurry_rollups(const struct edition *edition, struct arena *arena) {
     struct redis *redis = edition->boards->redis;
-    struct fed_periods fed = {0};
+    struct fed_periods fed = {};
     const struct error *error = plan_fed_periods(edition, arena, &fed);
     for (size_t i = 0; !error && i < fed.count; i++) {
         struct shelf shelf = {redis, fed_subject(&fed.at[i])};
         bool enrolled = false;
         error =
             registry_await(registry_enroll(redis, arena, shelf.subject, ENROLL_QUIETLY), &enrolled);
-        error = enrolled ? request_build(shelf, arena, REQUEST_REFRESH, NULL) : error;
+        error = enrolled ? request_build(shelf, arena, REQUEST_REFRESH, nullptr) : error;
     }
     return error;
 }
@@ -105,7 +105,7 @@ static const struct error *hurry_rollups(const struct edition *edition, struct a
 const struct error *herald_hurry(const struct edition *edition, struct arena *arena) {
     const struct error *error =
         edition->board->store.live
-            ? NULL
-            : request_build(edition_shelf(edition), arena, REQUEST_REFRESH, NULL);
+            ? nullptr
+            : request_build(edition_shelf(edition), arena, REQUEST_REFRESH, nullptr);
     return error ? error : hurry_rollups(edition, arena);
 }

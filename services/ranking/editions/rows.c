@@ -4,13 +4,13 @@
 
 const struct error *edition_get(const struct edition *edition, struct arena *arena,
                                 struct live_row *rows, size_t count) {
-    return edition->board->definition->rollup ? rollup_get(edition, arena, rows, count, NULL)
+    return edition->board->definition->rollup ? rollup_get(edition, arena, rows, count, nullptr)
                                               : scores_get(edition->scores, arena, rows, count);
 }
 
 const struct error *edition_metadata(const struct edition *edition, struct arena *arena,
                                      struct live_row *rows, struct bytes *metadata, size_t count) {
-    struct scores **origins = NULL;
+    struct scores **origins = nullptr;
     if (edition->board->definition->rollup) {
         origins = ARENA_NEW(arena, struct scores *, count);
         const struct error *error = rollup_get(edition, arena, rows, count, origins);
@@ -23,7 +23,7 @@ const struct error *edition_metadata(const struct edition *edition, struct arena
     for (size_t i = 0; i < count; i++) {
         lookups[lookup_count] = (struct lookup){origins ? origins[i] : edition->scores, &rows[i],
                                                 .metadata = &metadata[i]};
-        lookup_count += lookups[lookup_count].scores != NULL;
+        lookup_count += lookups[lookup_count].scores != nullptr;
     }
     return scores_look_up(arena, lookups, lookup_count);
 }

@@ -22,7 +22,7 @@ enum {
 
 /* The cursor is the catalog's, which is read twice. Rollups come in the second pass, so that one
  * which is finalized after it was looked at finds its sources erased. */
-#define SECOND_PASS (UINT64_C(1) << 63)
+constexpr uint64_t SECOND_PASS = UINT64_C(1) << 63;
 
 struct step {
     struct boards *boards;
@@ -47,14 +47,14 @@ static const struct error *erase_from_final(const struct edition *edition, struc
     }
     return error || found.position != UNRANKED
                ? request_erasure(edition_shelf(edition), arena, member)
-               : NULL;
+               : nullptr;
 }
 
 static const struct error *erase_from_edition(void *context, struct arena *arena,
                                               const struct edition *edition) {
     const struct step *step = context;
-    struct fed_periods fed = {0};
-    struct adjusted adjusted = {0};
+    struct fed_periods fed = {};
+    struct adjusted adjusted = {};
     const struct error *error = plan_fed_periods(edition, arena, &fed);
     error = error ? error
                   : scores_adjust(edition->scores, arena, step->member,
@@ -73,9 +73,9 @@ static const struct error *erase_from_edition(void *context, struct arena *arena
 static const struct error *erase_from_board(void *context, struct arena *arena, size_t index) {
     struct step *step = context;
     struct redis *redis = step->boards->redis;
-    struct board *board = NULL;
+    struct board *board = nullptr;
     const struct error *error = board_read(redis, arena, step->stored.items[index], &board);
-    if (error || (board->definition->rollup != NULL) != step->rollups) {
+    if (error || (board->definition->rollup != nullptr) != step->rollups) {
         return error;
     }
     struct labels labels;
@@ -86,12 +86,11 @@ static const struct error *erase_from_board(void *context, struct arena *arena, 
     return error ? error : bans_set(board->store, arena, step->member, false);
 }
 
-static const struct error *take_step(void *context, struct arena *arena, struct job *job,
-                                     size_t count G_GNUC_UNUSED) {
+static const struct error *take_step(void *context, struct arena *arena, struct job *job, size_t) {
     struct step step = {context, bytes_after(job->id, NONCE_SIZE),
                         .rollups = job->cursor & SECOND_PASS, job->is_repeat};
     struct redis *redis = step.boards->redis;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     if (job->cursor == 0) {
         error = groups_erase(redis, arena, step.member);
         error = error ? error : recents_erase(redis, arena, step.member);
@@ -104,7 +103,7 @@ static const struct error *take_step(void *context, struct arena *arena, struct 
                : group_for_each(arena, step.stored.count, BOARDS_AT_ONCE, erase_from_board, &step);
 }
 
-static struct bytes shard_tag(struct arena *arena G_GNUC_UNUSED, size_t shard G_GNUC_UNUSED) {
+static struct bytes shard_tag(struct arena *, size_t) {
     return BYTES("{boards}");
 }
 
@@ -118,7 +117,7 @@ void erasure_start(struct boards *boards, struct arena *arena) {
 static const struct error *check_pending(struct redis *redis, struct arena *arena, struct bytes key,
                                          struct bytes id, bool *pending) {
     struct arena *scratch = arena_new();
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = error_copy(
         arena, redis_wait(redis_read(redis, scratch, "ZSCORE", key, BYTES_LIST(id)), &reply));
     *pending = reply->type != REPLY_NIL;
@@ -131,7 +130,8 @@ const struct error *erasure_run(struct boards *boards, struct arena *arena, stru
         bytes_join(arena, BYTES_LIST(bytes_of_number(arena, random_id(), NONCE_SIZE), member));
     struct bytes key = job_keys(arena, &erasures, 0).jobs;
     const struct error *error = redis_wait(
-        redis_eval(boards->redis, arena, &add_erasure_lua, BYTES_LIST(key), BYTES_LIST(id)), NULL);
+        redis_eval(boards->redis, arena, &add_erasure_lua, BYTES_LIST(key), BYTES_LIST(id)),
+        nullptr);
     if (error) {
         return error;
     }

@@ -35,7 +35,7 @@ static const struct error *not_found(struct arena *arena, struct bytes id) {
 
 const struct error *group_members(struct redis *redis, struct arena *arena, const char *group_id,
                                   struct bytes_list *members) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = check_id(arena, "group_id", group_id);
     error = error ? error
                   : redis_wait(redis_read_shared(redis, arena, "SMEMBERS",
@@ -50,7 +50,7 @@ const struct error *group_members(struct redis *redis, struct arena *arena, cons
         ids[members->count] = reply->items[i].text;
         members->count += reply->items[i].text.size > 0;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct bytes pack_ids(struct arena *arena, struct bytes_list ids) {
@@ -66,7 +66,7 @@ static struct bytes pack_ids(struct arena *arena, struct bytes_list ids) {
 static const struct error *change(struct redis *redis, struct arena *arena,
                                   struct bytes_list arguments, int64_t *count) {
     struct bytes id = arguments.items[0];
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = redis_wait(
         redis_eval(redis, arena, &update_group_lua,
                    BYTES_LIST(group_key(arena, id), index_key(arena, bytes_hash(id, 0) % SHARDS)),
@@ -92,7 +92,7 @@ const struct error *group_update(struct redis *redis, struct arena *arena, struc
 
 const struct error *group_delete(struct redis *redis, struct arena *arena, const char *group_id) {
     const struct error *error = check_id(arena, "group_id", group_id);
-    return error ? error : change(redis, arena, BYTES_LIST(bytes_of(group_id)), &(int64_t){0});
+    return error ? error : change(redis, arena, BYTES_LIST(bytes_of(group_id)), &(int64_t){});
 }
 
 static struct redis_command *ask_index(struct redis *redis, struct arena *arena, size_t shard,
@@ -109,13 +109,13 @@ const struct error *groups_erase(struct redis *redis, struct arena *arena, struc
     for (size_t shard = 0; shard < SHARDS; shard++) {
         asked[shard] = ask_index(redis, arena, shard, member);
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t shard = 0; !error && shard < SHARDS;) {
-        const struct reply *entries = NULL;
+        const struct reply *entries = nullptr;
         error = redis_wait(asked[shard], &entries);
         for (size_t i = 0; !error && i < entries->count; i++) {
             error = group_update(redis, arena, bytes_after(entries->items[i].text, member.size + 1),
-                                 BYTES_NONE, BYTES_LIST(member), &(int64_t){0});
+                                 BYTES_NONE, BYTES_LIST(member), &(int64_t){});
         }
         if (entries->count == GROUPS_PER_COMMAND) {
             asked[shard] = ask_index(redis, arena, shard, member);

@@ -7,7 +7,7 @@
 
 const struct error *moderation_remove(const struct edition *edition, struct arena *arena,
                                       struct bytes member, bool *removed) {
-    struct adjusted adjusted = {0};
+    struct adjusted adjusted = {};
     const struct error *error =
         scores_adjust(edition->scores, arena, member, ADJUST_REMOVE, &adjusted);
     *removed = adjusted.changed;
@@ -22,8 +22,8 @@ static const struct error *follow_ban(void *context, struct arena *arena,
                                       const struct edition *edition) {
     struct live_row row = {.row.member = *(struct bytes *)context};
     bool is_rollup = edition->board->definition->rollup;
-    const struct error *error = is_rollup ? edition_get(edition, arena, &row, 1) : NULL;
-    struct adjusted adjusted = {0};
+    const struct error *error = is_rollup ? edition_get(edition, arena, &row, 1) : nullptr;
+    struct adjusted adjusted = {};
     if (!error && (!is_rollup || row.exists || row.hidden)) {
         error = scores_adjust(edition->scores, arena, row.row.member,
                               is_rollup ? ADJUST_LOG : ADJUST_FOLLOW_BAN, &adjusted);
@@ -45,7 +45,7 @@ const struct error *moderation_ban(struct boards *boards, struct arena *arena, s
     const struct error *error = bans_set(board->store, arena, member, banned);
     error = error ? error : follow_ban_in(boards, arena, board, member);
     for (size_t i = 0; !error && i < board->record->n_rollup_ids; i++) {
-        struct board *rollup = NULL;
+        struct board *rollup = nullptr;
         error = boards_find(boards, arena, board->record->rollup_ids[i], TRUST_LEASE, &rollup);
         error = rollup ? follow_ban_in(boards, arena, rollup, member) : error;
     }

@@ -24,7 +24,7 @@ static struct bytes list_key(struct arena *arena, struct recent_list list) {
 static const struct error *run(struct recent_list list, struct arena *arena,
                                const struct redis_script *script, struct bytes_list arguments,
                                struct recent_items *items) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = redis_wait(
         redis_eval(list.redis, arena, script,
                    BYTES_LIST(user_key(arena, list.user_id), list_key(arena, list)), arguments),
@@ -32,7 +32,7 @@ static const struct error *run(struct recent_list list, struct arena *arena,
     *items = (struct recent_items){ARENA_NEW(arena, struct recent_item, reply->count / 2),
                                    reply->count / 2};
     for (size_t i = 0; i < items->count; i++) {
-        int64_t use_us = (int64_t)g_ascii_strtod(reply->items[2 * i + 1].text.data, NULL);
+        int64_t use_us = (int64_t)g_ascii_strtod(reply->items[2 * i + 1].text.data, nullptr);
         items->at[i] = (struct recent_item){reply->items[2 * i].text.data, use_us / 1000};
     }
     return reply->type == REPLY_INTEGER
@@ -58,27 +58,27 @@ const struct error *recents_read(struct recent_list list, struct arena *arena,
 const struct error *recents_remove(struct recent_list list, struct arena *arena,
                                    struct bytes item) {
     return redis_wait(
-        redis_write(list.redis, arena, "ZREM", list_key(arena, list), BYTES_LIST(item)), NULL);
+        redis_write(list.redis, arena, "ZREM", list_key(arena, list), BYTES_LIST(item)), nullptr);
 }
 
 const struct error *recents_clear(struct recent_list list, struct arena *arena) {
     return redis_wait(redis_eval(list.redis, arena, &clear_recent_lua,
                                  BYTES_LIST(user_key(arena, list.user_id), list_key(arena, list)),
                                  BYTES_LIST(list.list_id)),
-                      NULL);
+                      nullptr);
 }
 
 const struct error *recents_erase(struct redis *redis, struct arena *arena, struct bytes user_id) {
     struct bytes key = user_key(arena, user_id);
-    const struct reply *lists = NULL;
+    const struct reply *lists = nullptr;
     const struct error *error =
         redis_wait(redis_read(redis, arena, "HKEYS", key, BYTES_NONE), &lists);
     for (size_t i = 0; !error && i < lists->count; i++) {
         struct bytes list_id = lists->items[i].text;
         error = recents_clear((struct recent_list){redis, user_id, list_id}, arena);
-        error = error
-                    ? error
-                    : redis_wait(redis_write(redis, arena, "HDEL", key, BYTES_LIST(list_id)), NULL);
+        error = error ? error
+                      : redis_wait(redis_write(redis, arena, "HDEL", key, BYTES_LIST(list_id)),
+                                   nullptr);
     }
     return error;
 }

@@ -22,23 +22,23 @@ const struct error *create_board(struct rpc_call *call) {
     const Rankfeed__V1__CreateBoardRequest *request = call->request;
     Rankfeed__V1__CreateBoardResponse *response = call->response;
 
-    struct board *board = NULL;
+    struct board *board = nullptr;
     const struct error *error = amend_create(call->context, call->arena, request->board, &board);
     if (error) {
         return error;
     }
     response->board = board->record->board;
     /* Its sources' writers must learn of a rollup. */
-    return board->definition->rollup ? await_replicas(call->arena) : NULL;
+    return board->definition->rollup ? await_replicas(call->arena) : nullptr;
 }
 
 const struct error *get_board(struct rpc_call *call) {
     const Rankfeed__V1__GetBoardRequest *request = call->request;
     Rankfeed__V1__GetBoardResponse *response = call->response;
 
-    struct board *board = NULL;
+    struct board *board = nullptr;
     const struct error *error = boards_get(call->context, call->arena, request->board_id, &board);
-    response->board = board ? board->record->board : NULL;
+    response->board = board ? board->record->board : nullptr;
     return error;
 }
 
@@ -46,7 +46,7 @@ const struct error *update_board(struct rpc_call *call) {
     const Rankfeed__V1__UpdateBoardRequest *request = call->request;
     Rankfeed__V1__UpdateBoardResponse *response = call->response;
 
-    struct board *board = NULL;
+    struct board *board = nullptr;
     const struct error *error =
         amend_update(call->context, call->arena, request->board, request->update_mask, &board);
     if (error) {
@@ -71,19 +71,19 @@ const struct error *list_boards(struct rpc_call *call) {
 
     size_t size = 0;
     PageToken token;
-    struct bytes_list stored = {0};
+    struct bytes_list stored = {};
     const struct error *error =
         check_page_size(arena, request->page_size, USUAL_PAGE_SIZE, LIMIT_BOARDS_PAGE, &size);
     error = error ? error : page_token_read(arena, scope, request->page_token, &token);
     error = error ? error
                   : catalog_list(boards->redis, arena, page_token_key(&token), size + 1, &stored);
     response->boards = ARENA_NEW(arena, Rankfeed__V1__Board *, stored.count);
-    struct board *board = NULL;
+    struct board *board = nullptr;
     for (size_t bytes = 0;
          !error && response->n_boards < MIN(stored.count, size) && bytes < MOST_PAGE_BYTES;) {
         bytes += stored.items[response->n_boards].size;
         error = board_read(boards->redis, arena, stored.items[response->n_boards], &board);
-        response->boards[response->n_boards++] = error ? NULL : board->record->board;
+        response->boards[response->n_boards++] = error ? nullptr : board->record->board;
     }
     if (!error && board && response->n_boards < stored.count) {
         token = page_token_at(bytes_of(board->id));
@@ -114,9 +114,9 @@ const struct error *list_periods(struct rpc_call *call) {
 
     size_t size = 0;
     PageToken token;
-    struct board *board = NULL;
-    struct labels labels = {&(int64_t){0}, 1};
-    bool *final = NULL;
+    struct board *board = nullptr;
+    struct labels labels = {&(int64_t){}, 1};
+    bool *final = nullptr;
     const struct error *error =
         check_page_size(arena, request->page_size, USUAL_PAGE_SIZE, LIMIT_BOARDS_PAGE, &size);
     error = error ? error : boards_get(boards, arena, request->board_id, &board);
@@ -142,5 +142,5 @@ const struct error *list_periods(struct rpc_call *call) {
         response->next_page_token =
             page_token_write(arena, scope, &(PageToken){.period = labels.at[size]});
     }
-    return NULL;
+    return nullptr;
 }

@@ -6,7 +6,7 @@
 #include "snapshot/requests.h"
 
 /* How long the base is kept for a client that has stopped reading. */
-static const int64_t hold_ms = MINUTE_MS;
+constexpr int64_t HOLD_MS = MINUTE_MS;
 
 struct export {
     struct rpc_call *call;
@@ -36,9 +36,9 @@ static const struct error *resume(struct export *export) {
     export->token.place = *token;
     if (token->version == manifest->version ||
         (token->version == 0 && screen->edition.board->store.live)) {
-        return NULL;
+        return nullptr;
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     bool kept = screen->snapshot.list && !screen_is_final(screen) &&
                 token->base_id == manifest->base.id && token->scrubs == manifest->scrubs &&
                 token->deltas.count <= manifest->deltas.count;
@@ -61,7 +61,7 @@ static const struct error *find_start(struct export *export) {
     int64_t rank = export->request->from_rank;
     int64_t low = MAX(rank, 1) - 1;
     int64_t high = screen->edition.board->store.ties == TIES_ORDINAL || low == 0 ? low : UINT32_MAX;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     while (!error && low < high) {
         screen->question =
             (struct question){.anchor = ANCHOR_POSITION, .position = (low + high) / 2, .size = 1};
@@ -78,15 +78,15 @@ static const struct error *find_start(struct export *export) {
 
 static const struct error *hold_base(struct export *export, struct arena *arena) {
     const struct screen *screen = &export->read.screen;
-    if (!screen->snapshot.list || clock_wall_ms() + hold_ms / 2 < export->held_until_ms) {
-        return NULL;
+    if (!screen->snapshot.list || clock_wall_ms() + HOLD_MS / 2 < export->held_until_ms) {
+        return nullptr;
     }
-    export->held_until_ms = clock_wall_ms() + hold_ms;
+    export->held_until_ms = clock_wall_ms() + HOLD_MS;
     const struct error *error =
         request_hold(edition_shelf(&screen->edition), arena, screen->snapshot.manifest.base.id,
                      export->held_until_ms);
     /* A full Redis is a good time to export. */
-    return error && error->reason == REASON_STORAGE_FULL ? NULL : error;
+    return error && error->reason == REASON_STORAGE_FULL ? nullptr : error;
 }
 
 static char *advance_token(struct export *export, const struct screen *screen,
@@ -133,7 +133,7 @@ static const struct error *send_page(struct export *export, struct arena *arena)
     }
     export->more = entries.count == screen.question.size &&
                    window.first + (int64_t)entries.count < screen.answer.total;
-    error = export->request->with_metadata ? entries_add_metadata(&screen, entries) : NULL;
+    error = export->request->with_metadata ? entries_add_metadata(&screen, entries) : nullptr;
 
     Rankfeed__V1__ExportEntriesResponse response = RANKFEED__V1__EXPORT_ENTRIES_RESPONSE__INIT;
     entries_set(&screen, &response.base, entries);
@@ -172,7 +172,7 @@ static const struct error *begin(struct export *export) {
 }
 
 const struct error *export_entries(struct rpc_call *call) {
-    const void *request = NULL;
+    const void *request = nullptr;
     const struct error *error = rpc_stream_read(call, call->arena, &request);
     struct export export = {call, request, .more = true};
     error = error ? error : begin(&export);

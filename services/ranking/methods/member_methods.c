@@ -116,7 +116,7 @@ const struct error *get_group(struct rpc_call *call) {
     Rankfeed__V1__GetGroupResponse *response = call->response;
     const struct boards *boards = call->context;
 
-    struct bytes_list members = {0};
+    struct bytes_list members = {};
     const struct error *error =
         group_members(boards->redis, call->arena, request->group_id, &members);
     response->member_ids = ARENA_NEW(call->arena, char *, members.count);

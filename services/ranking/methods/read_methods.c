@@ -56,7 +56,7 @@ static const struct error *add_viewer(const struct read *read, bool with_metadat
     const struct screen *screen = &read->screen;
     const struct live_row *viewer = &screen->question.named[0];
     if (!viewer->exists && !viewer->hidden) {
-        return NULL;
+        return nullptr;
     }
     struct entry entry = entry_of(viewer);
     struct entries group = entries_of_group(screen, read->group, read->group_size);
@@ -64,7 +64,7 @@ static const struct error *add_viewer(const struct read *read, bool with_metadat
         entry = group.at[i].row == entry.row ? group.at[i] : entry;
     }
     const struct error *error =
-        with_metadata ? entries_add_metadata(screen, (struct entries){&entry, 1}) : NULL;
+        with_metadata ? entries_add_metadata(screen, (struct entries){&entry, 1}) : nullptr;
     response->viewer_entry = entry_message(screen, entry);
     return error;
 }
@@ -136,7 +136,7 @@ const struct error *get_ranks(struct rpc_call *call) {
                 message_string(named[i]->row.member.data);
         }
     }
-    error = request->with_metadata ? entries_add_metadata(screen, entries) : NULL;
+    error = request->with_metadata ? entries_add_metadata(screen, entries) : nullptr;
     entries_set(screen, &response->base, entries);
     response->view = screen_view(screen);
     return error;

@@ -31,14 +31,14 @@ static const struct error *read_item(struct arena *arena, const char *given, str
     g_autofree char *normal =
         trimmed.size <= 3 * (size_t)LIMIT_RECENT_ITEM_BYTES
             ? g_utf8_normalize(trimmed.data, (gssize)trimmed.size, G_NORMALIZE_NFC)
-            : NULL;
+            : nullptr;
     if (!normal || !*normal || strlen(normal) > LIMIT_RECENT_ITEM_BYTES) {
         return error_new(arena, REASON_INVALID_ARGUMENT,
                          "item must have from 1 to %d bytes besides white space",
                          LIMIT_RECENT_ITEM_BYTES);
     }
     *item = bytes_copy(arena, bytes_of(normal));
-    return NULL;
+    return nullptr;
 }
 
 static Rankfeed__V1__RecentItem **item_messages(struct arena *arena, struct recent_items items) {
@@ -59,8 +59,8 @@ const struct error *add_recent(struct rpc_call *call) {
                          LIMIT_RECENT_ITEMS);
     }
     struct recent_list list;
-    struct bytes item = {0};
-    struct recent_items items = {0};
+    struct bytes item = {};
+    struct recent_items items = {};
     int64_t ttl_ms = -1;
     const struct error *error = name_list(call, request->user_id, request->list_id, &list);
     error = error ? error : read_item(call->arena, request->item, &item);
@@ -77,7 +77,7 @@ const struct error *list_recent(struct rpc_call *call) {
     Rankfeed__V1__ListRecentResponse *response = call->response;
 
     struct recent_list list;
-    struct recent_items items = {0};
+    struct recent_items items = {};
     const struct error *error = name_list(call, request->user_id, request->list_id, &list);
     error = error ? error : recents_read(list, call->arena, &items);
     response->items = item_messages(call->arena, items);
@@ -90,8 +90,8 @@ const struct error *remove_recent(struct rpc_call *call) {
     Rankfeed__V1__RemoveRecentResponse *response = call->response;
 
     struct recent_list list;
-    struct bytes item = {0};
-    struct recent_items items = {0};
+    struct bytes item = {};
+    struct recent_items items = {};
     const struct error *error = name_list(call, request->user_id, request->list_id, &list);
     error = error ? error : read_item(call->arena, request->item, &item);
     error = error ? error : recents_remove(list, call->arena, item);

@@ -68,7 +68,7 @@ const struct error *describe_source(struct rpc_call *call) {
     const struct boards *boards = call->context;
 
     struct subject subject;
-    struct edition edition = {0};
+    struct edition edition = {};
     const struct error *error =
         source_open(call, request->subject, TRUST_NOTHING, &subject, &edition);
     if (error || edition.board) {
@@ -86,8 +86,8 @@ const struct error *describe_source(struct rpc_call *call) {
 static const struct error *list_periods_of(struct rpc_call *call, const struct board *board,
                                            int64_t after, size_t most) {
     Rankfeed__Internal__V1__ListSourcesResponse *response = call->response;
-    struct labels labels = {&(int64_t){0}, after < 0 && response->n_sources < most};
-    const struct error *error = NULL;
+    struct labels labels = {&(int64_t){}, after < 0 && response->n_sources < most};
+    const struct error *error = nullptr;
     if (board_is_periodic(board)) {
         error = registry_list(board->store.redis, call->arena, board->store.incarnation, after + 1,
                               INT64_MAX, most - response->n_sources, &labels);
@@ -108,14 +108,14 @@ const struct error *list_sources(struct rpc_call *call) {
     size_t most = (size_t)CLAMP(request->count, 1, LIMIT_BOARDS_PAGE);
     response->sources = ARENA_NEW(arena, Source *, most);
     struct subject after = {.board_id = ""};
-    struct board *board = NULL;
-    const struct error *error = NULL;
+    struct board *board = nullptr;
+    const struct error *error = nullptr;
     if (request->after.len > 0) {
         error = source_read_subject(arena, request->after, &after);
         error = error ? error : boards_find_subject(boards, arena, after, TRUST_LEASE, &board);
         error = board ? list_periods_of(call, board, after.period, most) : error;
     }
-    struct bytes_list stored = {0};
+    struct bytes_list stored = {};
     error =
         error ? error : catalog_list(boards->redis, arena, bytes_of(after.board_id), most, &stored);
     for (size_t i = 0; !error && i < stored.count && response->n_sources < most; i++) {

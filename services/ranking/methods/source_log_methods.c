@@ -7,7 +7,7 @@
 static const struct error *open_living(struct rpc_call *call, ProtobufCBinaryData subject,
                                        struct edition *edition) {
     const struct error *error =
-        source_open(call, subject, TRUST_LEASE, &(struct subject){0}, edition);
+        source_open(call, subject, TRUST_LEASE, &(struct subject){}, edition);
     return error || edition->board
                ? error
                : error_new(call->arena, REASON_BUILD_SUPERSEDED, "the board has been deleted");
@@ -18,10 +18,10 @@ const struct error *find_log_end(struct rpc_call *call) {
     Rankfeed__Internal__V1__FindLogEndResponse *response = call->response;
     struct arena *arena = call->arena;
     struct edition edition;
-    struct score_changes end = {0};
-    struct fed_periods fed = {0};
+    struct score_changes end = {};
+    struct fed_periods fed = {};
     const struct error *error = open_living(call, request->subject, &edition);
-    error = error ? error : scores_changes(edition.scores, arena, (struct changes_query){0}, &end);
+    error = error ? error : scores_changes(edition.scores, arena, (struct changes_query){}, &end);
     error = error ? error : plan_fed_periods(&edition, arena, &fed);
     response->cursor = message_bytes(end.cursor);
     response->rollups = ARENA_NEW(arena, ProtobufCBinaryData, fed.count);
@@ -42,5 +42,5 @@ const struct error *clear_log(struct rpc_call *call) {
     const struct changes_query query = {bytes_of_field(request->cursor), .trim = TRIM_EXACTLY};
     const struct error *error = open_living(call, request->subject, &edition);
     return error ? error
-                 : scores_changes(edition.scores, call->arena, query, &(struct score_changes){0});
+                 : scores_changes(edition.scores, call->arena, query, &(struct score_changes){});
 }

@@ -14,8 +14,8 @@ static const struct error *superseded(struct arena *arena) {
 static const struct error *open_as_described(struct rpc_call *call, ProtobufCBinaryData field,
                                              uint64_t recipe, struct edition *edition) {
     for (enum trust trust = TRUST_LEASE; trust <= TRUST_NOTHING; trust++) {
-        struct plan plan = {0};
-        const struct error *error = source_open(call, field, trust, &(struct subject){0}, edition);
+        struct plan plan = {};
+        const struct error *error = source_open(call, field, trust, &(struct subject){}, edition);
         error = error || !edition->board ? error : source_plan(edition, call->arena, &plan);
         if (error || (edition->board && plan_recipe(&plan, call->arena) == recipe)) {
             return error;
@@ -42,7 +42,7 @@ const struct error *scan_source(struct rpc_call *call) {
         return error_new(call->arena, REASON_INVALID_ARGUMENT, "slice does not exist");
     }
     struct edition edition;
-    struct row *rows = NULL;
+    struct row *rows = nullptr;
     size_t count = 0;
     const struct error *error =
         open_as_described(call, request->subject, request->recipe, &edition);
@@ -60,7 +60,7 @@ const struct error *read_changes(struct rpc_call *call) {
     Rankfeed__Internal__V1__ReadChangesResponse *response = call->response;
 
     struct edition edition;
-    struct score_changes changes = {0};
+    struct score_changes changes = {};
     const struct error *error =
         open_as_described(call, request->subject, request->recipe, &edition);
     error = error ? error
@@ -74,7 +74,7 @@ const struct error *read_changes(struct rpc_call *call) {
     response->more = changes.more;
     response->lost = changes.lost;
     response->members = changes.members;
-    return NULL;
+    return nullptr;
 }
 
 /* Even an empty period must be closed, or a late write to it would miss the rollup's final.
@@ -111,7 +111,7 @@ const struct error *close_source(struct rpc_call *call) {
     struct arena *arena = call->arena;
 
     struct subject subject;
-    struct edition edition = {0};
+    struct edition edition = {};
     bool enrolled = false;
     const struct error *error =
         source_open(call, request->subject, TRUST_NOTHING, &subject, &edition);
@@ -141,7 +141,7 @@ static const struct error *check_doomed(struct rpc_call *call, struct subject su
             catalog_is_deleted(boards->redis, call->arena, subject.incarnation, &deleted);
         return error || deleted ? error : superseded(call->arena);
     }
-    struct fed_periods fed = {0};
+    struct fed_periods fed = {};
     const struct error *error = plan_fed_periods(edition, call->arena, &fed);
     for (size_t i = 0; !error && i < fed.count; i++) {
         bool enrolled = false;
@@ -159,7 +159,7 @@ const struct error *purge_source(struct rpc_call *call) {
     const struct boards *boards = call->context;
 
     struct subject subject;
-    struct edition edition = {0};
+    struct edition edition = {};
     const struct error *error =
         source_open(call, request->subject, TRUST_LEASE, &subject, &edition);
     error =
@@ -171,7 +171,7 @@ const struct error *purge_source(struct rpc_call *call) {
     struct scores *scores =
         scores_new((struct store){boards->redis, .incarnation = subject.incarnation,
                                   .partition_bits = MOST_PARTITION_BITS},
-                   subject.period, NULL);
+                   subject.period, nullptr);
     arena_defer(call->arena, scores_release, scores);
     response->cursor = request->cursor;
     return scores_purge(edition.board ? edition.scores : scores, call->arena, &response->cursor);

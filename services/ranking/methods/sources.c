@@ -6,13 +6,13 @@
 const struct error *source_read_subject(struct arena *arena, ProtobufCBinaryData field,
                                         struct subject *subject) {
     return subject_decode(arena, bytes_of_field(field), subject)
-               ? NULL
+               ? nullptr
                : error_new(arena, REASON_INVALID_ARGUMENT, "subject is not one");
 }
 
 const struct error *source_open(struct rpc_call *call, ProtobufCBinaryData field, enum trust trust,
                                 struct subject *subject, struct edition *edition) {
-    struct board *board = NULL;
+    struct board *board = nullptr;
     const struct error *error = source_read_subject(call->arena, field, subject);
     if (!error && subject->period == WHOLE_BOARD) {
         return error_new(call->arena, REASON_INVALID_ARGUMENT, "subject is not a period");
@@ -21,7 +21,7 @@ const struct error *source_open(struct rpc_call *call, ProtobufCBinaryData field
         error ? error : boards_find_subject(call->context, call->arena, *subject, trust, &board);
     *edition = board ? edition_open(call->context, call->arena, board,
                                     board_period_labelled(board, subject->period))
-                     : (struct edition){0};
+                     : (struct edition){};
     return error;
 }
 
@@ -30,7 +30,7 @@ const struct error *source_plan(const struct edition *edition, struct arena *are
     *plan = (struct plan){ARENA_NEW(arena, struct share, 0), 0};
     return edition->board->definition->rollup
                ? plan_make(edition->boards, arena, edition->board, edition->period, plan)
-               : NULL;
+               : nullptr;
 }
 
 const struct error *source_unfinal_periods(const struct share *share, struct arena *arena,
@@ -50,7 +50,7 @@ const struct error *source_unfinal_periods(const struct share *share, struct are
 }
 
 const struct error *source_open_until(const struct plan *plan, struct arena *arena, int64_t *ms) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     *ms = 0;
     for (size_t i = 0; !error && i < plan->count; i++) {
         struct labels open;

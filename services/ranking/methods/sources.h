@@ -7,7 +7,7 @@
 const struct error *source_read_subject(struct arena *arena, ProtobufCBinaryData field,
                                         struct subject *subject);
 
-/* `edition->board` is NULL if the subject's board is gone. */
+/* `edition->board` is null if the subject's board is gone. */
 const struct error *source_open(struct rpc_call *call, ProtobufCBinaryData field, enum trust trust,
                                 struct subject *subject, struct edition *edition);
 

@@ -53,13 +53,13 @@ static const struct error *check_time(struct arena *arena, const struct edition 
         return error_new(arena, REASON_PERIOD_CLOSED,
                          "event_time is in a period past the board's retention");
     }
-    return NULL;
+    return nullptr;
 }
 
 static const struct error *open_edition(struct boards *boards, struct arena *arena,
                                         const char *board_id, int64_t time_ms,
                                         struct edition *edition) {
-    struct board *board = NULL;
+    struct board *board = nullptr;
     const struct error *error = boards_get(boards, arena, board_id, &board);
     if (!error && board->definition->rollup) {
         return error_new(arena, REASON_ROLLUP_NOT_WRITABLE,
@@ -101,7 +101,7 @@ const struct error *submission_prepare(struct submission *submission, struct boa
                                                      : LOG_FOR_SNAPSHOT,
     };
     /* A retry may come too late, though the write that it repeats came in time. */
-    return !refusal ? herald_prepare(edition, arena) : *request->request_id ? NULL : refusal;
+    return !refusal ? herald_prepare(edition, arena) : *request->request_id ? nullptr : refusal;
 }
 
 void submission_start(struct submission *submission) {

@@ -6,7 +6,7 @@
 #include "ranking/reading/entry.h"
 
 static Rankfeed__V1__Entry *entry_if_any(const struct screen *screen, const struct live_row *row) {
-    return row->exists || row->hidden ? entry_message(screen, entry_of(row)) : NULL;
+    return row->exists || row->hidden ? entry_message(screen, entry_of(row)) : nullptr;
 }
 
 /* Gives both of the write's rows their ranks: the earlier one the rank that it would have. */
@@ -37,7 +37,7 @@ const struct error *submit_score(struct rpc_call *call) {
     struct score_write *write = &submission.write;
     int64_t now_ms = clock_wall_ms();
     const struct error *error =
-        submission_prepare(&submission, call->context, call->arena, call->request, now_ms, NULL);
+        submission_prepare(&submission, call->context, call->arena, call->request, now_ms, nullptr);
     if (error) {
         return error;
     }
@@ -56,9 +56,9 @@ const struct error *submit_score(struct rpc_call *call) {
     response->entry = entry_if_any(&screen, &write->after);
     response->previous_entry = entry_if_any(&screen, &write->before);
     response->changed = write->changed;
-    response->view = ranked ? screen_view(&screen) : NULL;
+    response->view = ranked ? screen_view(&screen) : nullptr;
     response->ranks_unavailable = !ranked;
-    return NULL;
+    return nullptr;
 }
 
 /* An edition's share of a batch. */
@@ -89,11 +89,11 @@ static bool share_one_time(const Rankfeed__V1__BatchSubmitScoresRequest *request
 
 static const struct error *check_batch(struct arena *arena,
                                        const Rankfeed__V1__BatchSubmitScoresRequest *request) {
-    static const int64_t furthest_offset = 1000000000000;
+    constexpr int64_t FURTHEST_OFFSET = 1'000'000'000'000;
     const struct error *error =
         check_count(arena, "submissions", request->n_submissions, LIMIT_BATCH_ITEMS);
     error = error ? error : check_optional_id(arena, "sequence_id", request->sequence_id);
-    if (!error && (request->sequence_offset < 0 || request->sequence_offset > furthest_offset)) {
+    if (!error && (request->sequence_offset < 0 || request->sequence_offset > FURTHEST_OFFSET)) {
         return error_new(arena, REASON_INVALID_ARGUMENT, "sequence_offset must be from 0 to 10^12");
     }
     if (!error && request->sequence_ignores_time && !share_one_time(request)) {
@@ -116,7 +116,7 @@ static void place_in_sequence(const Rankfeed__V1__BatchSubmitScoresRequest *requ
 static const struct error *prepare_all(struct rpc_call *call, struct item *items) {
     const Rankfeed__V1__BatchSubmitScoresRequest *request = call->request;
     int64_t now_ms = clock_wall_ms();
-    const struct edition *last = NULL;
+    const struct edition *last = nullptr;
     for (size_t i = 0; i < request->n_submissions; i++) {
         const struct error *error =
             submission_prepare(&items[i].submission, call->context, call->arena,
@@ -134,10 +134,10 @@ static const struct error *prepare_all(struct rpc_call *call, struct item *items
         }
         items[i].error = error;
         items[i].started = !error;
-        items[i].share = NULL;
+        items[i].share = nullptr;
         last = error ? last : &items[i].submission.edition;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Whether Redis said what the member's row is. */
@@ -149,7 +149,7 @@ static bool has_row(const struct item *item) {
 static void deal_shares(struct arena *arena, struct item *items, size_t count, GHashTable *shares) {
     for (struct item *item = items; item < items + count; item++) {
         const struct edition *edition = &item->submission.edition;
-        item->share = has_row(item) ? g_hash_table_lookup(shares, edition->state) : NULL;
+        item->share = has_row(item) ? g_hash_table_lookup(shares, edition->state) : nullptr;
         if (has_row(item) && !item->share) {
             item->share = ARENA_NEW(arena, struct share, 1);
             item->share->screen = (struct screen){.arena = arena, .edition = *edition};
@@ -231,7 +231,7 @@ const struct error *batch_submit_scores(struct rpc_call *call) {
         item->error = item->started ? submission_finish(&item->submission) : item->error;
     }
 
-    g_autoptr(GHashTable) shares = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) shares = g_hash_table_new(nullptr, nullptr);
     deal_shares(call->arena, items, count, shares);
     if (!request->skip_ranks) {
         rank_shares(call->arena, items, count, shares);
@@ -241,5 +241,5 @@ const struct error *batch_submit_scores(struct rpc_call *call) {
     for (size_t i = 0; i < count; i++) {
         response->results[i] = result_of(call->arena, &items[i]);
     }
-    return NULL;
+    return nullptr;
 }

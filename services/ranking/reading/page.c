@@ -41,7 +41,7 @@ static const struct error *follow_token(struct read *read,
     page->start = token->start;
     read->screen.bound_place = token->place;
     question->anchor = token->backward ? ANCHOR_BEFORE_BOUND : ANCHOR_BOUND;
-    return NULL;
+    return nullptr;
 }
 
 const struct error *page_locate(struct read *read, const Rankfeed__V1__ListEntriesRequest *request,
@@ -55,14 +55,14 @@ const struct error *page_locate(struct read *read, const Rankfeed__V1__ListEntri
         question->anchor = ANCHOR_BOUND;
         question->bound =
             row_score_bound(read->screen.edition.board->store.directions, request->start_score);
-        return NULL;
+        return nullptr;
     }
     int64_t position = request->start_case == START(POSITION) ? request->start_position : 0;
     question->anchor = ANCHOR_POSITION;
     question->position = MAX(position, 1) - 1;
     return position < 0 ? error_new(read->screen.arena, REASON_INVALID_ARGUMENT,
                                     "start_position is negative")
-                        : NULL;
+                        : nullptr;
 }
 
 static char *token_at(const struct read *read, const struct page *page, struct row bound,

@@ -28,7 +28,7 @@ static const struct error *follow_token(struct arena *arena, const struct read_r
     }
     *edition = edition_open(edition->boards, arena, edition->board,
                             board_period_labelled(edition->board, token->period));
-    return NULL;
+    return nullptr;
 }
 
 static void name_members(struct read *read, const struct read_request *request,
@@ -40,7 +40,7 @@ static void name_members(struct read *read, const struct read_request *request,
     for (size_t i = 0; i < request->other_count; i++) {
         screen_name(screen, bytes_of(request->others[i]));
     }
-    read->group = group.items ? ARENA_NEW(screen->arena, struct live_row *, group.count) : NULL;
+    read->group = group.items ? ARENA_NEW(screen->arena, struct live_row *, group.count) : nullptr;
     read->group_size = group.count;
     for (size_t i = 0; read->group && i < group.count; i++) {
         read->group[i] = screen_name(screen, group.items[i]);
@@ -53,7 +53,7 @@ const struct error *read_open(struct boards *boards, struct arena *arena,
         return error_new(arena, REASON_INVALID_ARGUMENT, "min_version is negative");
     }
     struct edition edition;
-    struct bytes_list group = {0};
+    struct bytes_list group = {};
     const struct error *error = check_ids(arena, request->others_field, request->others,
                                           request->other_count, LIMIT_NAMED_MEMBERS);
     error = error ? error : edition_asked(boards, arena, request->board_id, request->at, &edition);
@@ -75,5 +75,5 @@ const struct error *read_open(struct boards *boards, struct arena *arena,
     screen_init(&read->screen, arena, edition, 1 + request->other_count + group.count);
     read->screen.demand = (struct demand){request->min_version, .final = request->require_final};
     name_members(read, request, group);
-    return NULL;
+    return nullptr;
 }

@@ -4,7 +4,7 @@
 #include "ranking/reading/screen.h"
 #include "rpc/page_token.h"
 
-/* A NULL id is an empty one. */
+/* A null id is an empty one. */
 struct read_request {
     const char *board_id;
     const Google__Protobuf__Timestamp *at;
@@ -23,7 +23,7 @@ struct read_request {
 
 struct read {
     struct screen screen;
-    struct live_row **group; /* NULL without a `group_id`. */
+    struct live_row **group; /* Null without a `group_id`. */
     size_t group_size;
     struct bytes scope[3]; /* What its tokens are good for. */
     PageToken token;

@@ -57,7 +57,7 @@ static const struct error *check_demand(const struct screen *screen, int64_t exp
                          "min_version is %" PRId64 ", but the newest snapshot is %" PRId64,
                          screen->demand.min_version, manifest->version);
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *screen_open(struct screen *screen) {
@@ -66,14 +66,14 @@ const struct error *screen_open(struct screen *screen) {
     bool live = edition->board->store.live;
     if (live && !screen->demand.final && !scores_seem_closed(edition->scores) &&
         screen->asked_ms < expiry_ms) {
-        return NULL;
+        return nullptr;
     }
     const struct error *error =
         follower_get(edition_follower(edition), screen->arena, screen->demand, &screen->snapshot);
     if (screen_is_final(screen)) {
         screen->snapshot.list = blanks_open(screen->arena, screen->snapshot.list);
     } else if (live) {
-        screen->snapshot.list = NULL;
+        screen->snapshot.list = nullptr;
     }
     error = error ? error : check_demand(screen, expiry_ms);
     screen->opened = !error;
@@ -138,12 +138,12 @@ static const struct error *ask_snapshot(struct screen *screen) {
     struct question *question = &screen->question;
     const struct list *list = screen->snapshot.list;
     enum ties ties = screen->edition.board->store.ties;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     anchor_by_position(screen);
     if (screen_is_final(screen)) {
-        error = question->named_count > 0 ? find_in_final(screen) : NULL;
+        error = question->named_count > 0 ? find_in_final(screen) : nullptr;
     } else if (question->named_count > 0) {
-        error = screen->rows_given ? NULL
+        error = screen->rows_given ? nullptr
                                    : edition_get(&screen->edition, screen->arena, question->named,
                                                  question->named_count);
         error = error ? error
@@ -158,7 +158,7 @@ static const struct error *check_not_purged(const struct screen *screen) {
     const struct edition *edition = &screen->edition;
     bool kept = screen->answer.total > 0 || screen->asked_ms < edition->period.end_ms;
     const struct error *error =
-        kept ? NULL
+        kept ? nullptr
              : registry_await(registry_enroll(edition->boards->redis, screen->arena,
                                               edition->state->subject, ENROLL_NOT),
                               &kept);
@@ -167,7 +167,7 @@ static const struct error *check_not_purged(const struct screen *screen) {
 
 const struct error *screen_ask(struct screen *screen) {
     struct scores *scores = screen->edition.scores;
-    const struct error *error = screen->opened ? NULL : screen_open(screen);
+    const struct error *error = screen->opened ? nullptr : screen_open(screen);
     if (!error && !screen->snapshot.list) {
         error = scores_answer(scores, screen->arena, &screen->question, &screen->answer);
         /* It may have turned out to be closed, and so perhaps final. */
@@ -179,7 +179,7 @@ const struct error *screen_ask(struct screen *screen) {
 
 Rankfeed__V1__View *screen_view(const struct screen *screen) {
     Cadence cadence = board_cadence(screen->edition.board, screen->edition.period);
-    const Manifest *manifest = screen->snapshot.list ? &screen->snapshot.manifest : NULL;
+    const Manifest *manifest = screen->snapshot.list ? &screen->snapshot.manifest : nullptr;
     Rankfeed__V1__View *view =
         manifest_view(screen->arena, manifest, &cadence, screen->answer.total);
     view->as_of_time =

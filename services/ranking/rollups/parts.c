@@ -4,8 +4,8 @@
 
 static const struct error *add_parts(const struct edition *edition, struct arena *arena,
                                      const struct share *share, GArray *parts) {
-    struct labels labels = {&(int64_t){0}, share->first.label <= share->last.label};
-    const struct error *error = NULL;
+    struct labels labels = {&(int64_t){}, share->first.label <= share->last.label};
+    const struct error *error = nullptr;
     if (board_is_periodic(share->source)) {
         error = registry_list(edition->boards->redis, arena, share->source->store.incarnation,
                               share->first.label, share->last.label, SIZE_MAX, &labels);

@@ -21,7 +21,7 @@ const struct error *parts_open(const struct edition *edition, struct arena *aren
                                struct parts *parts);
 
 /* Arenas align to 8. */
-typedef __int128 wide_int __attribute__((aligned(8)));
+typedef __int128 wide_int [[gnu::aligned(8)]];
 
 /* One member's rows so far. Zeroed, there are none. */
 struct tally {

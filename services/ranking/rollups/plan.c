@@ -26,7 +26,7 @@ static bool boost_is_in(struct arena *arena, const Rankfeed__V1__Boost *boost,
 int64_t share_weight(const struct share *share, struct arena *arena, int64_t label) {
     const Rankfeed__V1__RollupSource *terms = share->terms;
     struct period period =
-        terms->n_boosts ? period_labelled(&share->source->calendar, label) : (struct period){0};
+        terms->n_boosts ? period_labelled(&share->source->calendar, label) : (struct period){};
     for (size_t i = 0; i < terms->n_boosts; i++) {
         if (boost_is_in(arena, terms->boosts[i], period)) {
             return terms->boosts[i]->weight;
@@ -39,11 +39,11 @@ const struct error *plan_make(struct boards *boards, struct arena *arena,
                               const struct board *rollup, struct period period, struct plan *plan) {
     const Rankfeed__V1__Rollup *definition = rollup->definition->rollup;
     *plan = (struct plan){arena_alloc(arena, definition->n_sources * sizeof *plan->shares), 0};
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < definition->n_sources; i++) {
         struct subject subject = {rollup->record->source_incarnations[i],
                                   .board_id = definition->sources[i]->board_id};
-        struct board *source = NULL;
+        struct board *source = nullptr;
         error = boards_find_subject(boards, arena, subject, TRUST_LEASE, &source);
         if (source) {
             plan->shares[plan->count++] = share_of(rollup, period, source, definition->sources[i]);
@@ -105,8 +105,8 @@ static const struct error *add_fed(const struct edition *edition, struct arena *
                                    struct board *rollup, GArray *fed) {
     struct redis *redis = edition->boards->redis;
     g_autoptr(GArray) drawing = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    struct labels labels = {0};
-    const struct error *error = NULL;
+    struct labels labels = {};
+    const struct error *error = nullptr;
     if (board_is_periodic(edition->board)) {
         list_drawing(edition, rollup, drawing);
         labels = (struct labels){(void *)drawing->data, drawing->len};
@@ -126,9 +126,9 @@ const struct error *plan_fed_periods(const struct edition *edition, struct arena
                                      struct fed_periods *fed) {
     const BoardRecord *record = edition->board->record;
     GArray *found = arena_array(arena, sizeof(struct fed_period));
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < record->n_rollup_ids; i++) {
-        struct board *rollup = NULL;
+        struct board *rollup = nullptr;
         error = boards_find(edition->boards, arena, record->rollup_ids[i], TRUST_LEASE, &rollup);
         if (rollup && rollup->definition->rollup) {
             error = add_fed(edition, arena, rollup, found);

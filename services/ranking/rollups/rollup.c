@@ -18,7 +18,7 @@ static const struct error *get_some(const struct edition *edition, struct arena 
     }
     const struct error *error = scores_look_up(arena, lookups, total);
     for (size_t i = 0; !error && i < count; i++) {
-        struct tally tally = {0};
+        struct tally tally = {};
         for (size_t j = 0; j < parts->count; j++, found++) {
             /* A closed period keeps the bans that it had, but a rollup goes by the present ones. */
             if (found->exists || found->hidden) {
@@ -26,10 +26,10 @@ static const struct error *get_some(const struct edition *edition, struct arena 
             }
         }
         rows[i].row = tally_row(&tally, edition->board, rows[i].row.member);
-        rows[i].exists = tally.origin != NULL;
+        rows[i].exists = tally.origin != nullptr;
         rows[i].hidden = false;
         if (origins) {
-            origins[i] = tally.origin ? tally.origin->scores : NULL;
+            origins[i] = tally.origin ? tally.origin->scores : nullptr;
         }
     }
     return error;
@@ -37,14 +37,14 @@ static const struct error *get_some(const struct edition *edition, struct arena 
 
 const struct error *rollup_get(const struct edition *edition, struct arena *arena,
                                struct live_row *rows, size_t count, struct scores **origins) {
-    struct parts parts = {0};
-    const struct error *error = count ? parts_open(edition, arena, &parts) : NULL;
+    struct parts parts = {};
+    const struct error *error = count ? parts_open(edition, arena, &parts) : nullptr;
     size_t step = 1 + LOOKUPS_AT_ONCE / (parts.count + 1);
     for (size_t first = 0; !error && first < count; first += step) {
         struct arena *scratch = arena_new();
-        error =
-            error_copy(arena, get_some(edition, scratch, &parts, rows + first,
-                                       MIN(step, count - first), origins ? origins + first : NULL));
+        error = error_copy(arena,
+                           get_some(edition, scratch, &parts, rows + first,
+                                    MIN(step, count - first), origins ? origins + first : nullptr));
         arena_free(scratch);
     }
     return error ? error : bans_apply(parts.boards, parts.board_count, arena, rows, count);
@@ -67,7 +67,7 @@ static struct tally *tally_of(struct merge *merge, struct bytes member) {
         }
     }
     merge->rows[merge->count] = (struct live_row){.row.member = member, .exists = true};
-    merge->tallies[merge->count] = (struct tally){0};
+    merge->tallies[merge->count] = (struct tally){};
     merge->slots[slot] = (uint32_t)++merge->count;
     return &merge->tallies[merge->count - 1];
 }

@@ -3,7 +3,7 @@
 
 #include "ranking/boards/edition.h"
 
-/* `origins` may be NULL. It gets the scores that each row's time is from, or NULL. */
+/* `origins` may be null. It gets the scores that each row's time is from, or null. */
 const struct error *rollup_get(const struct edition *edition, struct arena *arena,
                                struct live_row *rows, size_t count, struct scores **origins);
 

@@ -11,7 +11,7 @@ enum {
     NAME_SIZE = 16,
     SIZE_SIZE = 2,
     /* Each member that has changed costs one for each part. */
-    LOOKUPS_PER_PAGE = 100000,
+    LOOKUPS_PER_PAGE = 100'000,
 };
 
 struct reading {
@@ -39,7 +39,7 @@ static bool unpack_cursor(struct reading *reading, struct bytes cursor) {
         cursor = bytes_after(cursor, entry[1].size);
         g_hash_table_insert(by_name, &entry[0], &entry[1]);
     }
-    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) used = g_hash_table_new(nullptr, nullptr);
     for (size_t i = 0; i < reading->count; i++) {
         struct bytes name = name_of(reading->arena, reading->subjects[i]);
         struct bytes *place = g_hash_table_lookup(by_name, &name);
@@ -65,7 +65,7 @@ static struct bytes pack_cursor(const struct reading *reading) {
 
 static const struct error *read_log(struct reading *reading, size_t index,
                                     struct changes_query query) {
-    struct score_changes page = {0};
+    struct score_changes page = {};
     const struct error *error =
         scores_changes(reading->logs[index].scores, reading->arena, query, &page);
     for (size_t i = 0; i < page.count; i++) {
@@ -99,11 +99,11 @@ static const struct error *read_logs(struct reading *reading, bool trim) {
 }
 
 static const struct error *find_ends(struct reading *reading) {
-    *reading->changes = (struct score_changes){0};
+    *reading->changes = (struct score_changes){};
     g_hash_table_remove_all(reading->members);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < reading->count; i++) {
-        error = read_log(reading, i, (struct changes_query){0});
+        error = read_log(reading, i, (struct changes_query){});
     }
     return error;
 }
@@ -113,11 +113,11 @@ static const struct error *fetch_rows(const struct edition *edition, struct read
     struct live_row *live = ARENA_NEW(reading->arena, struct live_row, count);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, reading->members);
-    void *member = NULL;
-    for (size_t i = 0; g_hash_table_iter_next(&iterator, &member, NULL); i++) {
+    void *member = nullptr;
+    for (size_t i = 0; g_hash_table_iter_next(&iterator, &member, nullptr); i++) {
         live[i].row.member = *(struct bytes *)member;
     }
-    const struct error *error = rollup_get(edition, reading->arena, live, count, NULL);
+    const struct error *error = rollup_get(edition, reading->arena, live, count, nullptr);
     reading->changes->rows = ARENA_NEW(reading->arena, struct row, count);
     reading->changes->count = count;
     for (size_t i = 0; i < count; i++) {

@@ -12,7 +12,8 @@ const struct error *bans_set(struct store store, struct arena *arena, struct byt
                              bool banned) {
     struct bytes key = bans_key(store, arena, partition_number(store, member_hash(member)));
     return redis_wait(
-        redis_write(store.redis, arena, banned ? "SADD" : "SREM", key, BYTES_LIST(member)), NULL);
+        redis_write(store.redis, arena, banned ? "SADD" : "SREM", key, BYTES_LIST(member)),
+        nullptr);
 }
 
 /* Some members of one partition, and what was asked about them. */
@@ -26,7 +27,7 @@ struct inquiry {
 
 static void add_inquiries(GArray *inquiries, struct store store, struct arena *arena,
                           struct live_row *rows, size_t count) {
-    struct inquiry open[MOST_PARTITIONS] = {0};
+    struct inquiry open[MOST_PARTITIONS] = {};
     size_t room = MIN(count, MEMBERS_PER_COMMAND);
     for (struct live_row *row = rows; row < rows + count; row++) {
         size_t number = partition_number(store, member_hash(row->row.member));
@@ -58,18 +59,18 @@ static const struct error *inquire(struct redis *redis, struct arena *arena, str
             inquiry->command = redis_read_shared(redis, arena, "EXISTS", inquiry->key, BYTES_NONE);
         }
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (struct inquiry *inquiry = first; !error && inquiry < end; inquiry++) {
-        const struct reply *any = NULL;
-        error = inquiry->command ? redis_wait(inquiry->command, &any) : NULL;
+        const struct reply *any = nullptr;
+        error = inquiry->command ? redis_wait(inquiry->command, &any) : nullptr;
         struct bytes_list members = {inquiry->members, inquiry->count};
         inquiry->command = any && any->integer == 0
-                               ? NULL
+                               ? nullptr
                                : redis_read(redis, arena, "SMISMEMBER", inquiry->key, members);
     }
     for (struct inquiry *inquiry = first; !error && inquiry < end; inquiry++) {
-        const struct reply *banned = NULL;
-        error = inquiry->command ? redis_wait(inquiry->command, &banned) : NULL;
+        const struct reply *banned = nullptr;
+        error = inquiry->command ? redis_wait(inquiry->command, &banned) : nullptr;
         for (size_t i = 0; banned && i < banned->count; i++) {
             inquiry->rows[i]->hidden |= banned->items[i].integer == 1;
             inquiry->rows[i]->exists = !inquiry->rows[i]->hidden;
@@ -85,7 +86,8 @@ const struct error *bans_apply(const struct store *stores, size_t store_count, s
         add_inquiries(inquiries, stores[i], arena, rows, count);
     }
     struct inquiry *first = (void *)inquiries->data;
-    return inquiries->len ? inquire(stores[0].redis, arena, first, first + inquiries->len) : NULL;
+    return inquiries->len ? inquire(stores[0].redis, arena, first, first + inquiries->len)
+                          : nullptr;
 }
 
 const struct error *bans_delete(struct store store, struct arena *arena) {

@@ -55,7 +55,7 @@ static struct redis_run prepare(const struct partition *partition, struct arena 
 
 /* The first part is the whole question, but for the members that the later ones name. */
 static struct question part_of(const struct question *question, size_t index) {
-    struct question part = index == 0 ? *question : (struct question){0};
+    struct question part = index == 0 ? *question : (struct question){};
     size_t first = index * NAMED_PER_SCRIPT;
     part.named = index == 0 ? question->named : question->named + first;
     part.named_count = MIN(question->named_count - first, NAMED_PER_SCRIPT);
@@ -82,7 +82,7 @@ static const struct error *ask(const struct partition *partition, struct arena *
 
 static const struct error *take_part(struct store store, struct arena *arena,
                                      const struct reply *reply, struct question part) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     size_t field = FIELD_NAMED;
     for (size_t i = 0; !error && i < part.named_count; i++) {
         error = score_decode(arena, store, reply_at(reply, field++)->text, &part.named[i]);
@@ -106,14 +106,14 @@ static const struct error *take_window(struct arena *arena, const struct reply *
             return error_new(arena, REASON_DAMAGED_DATA, "a live board's row is damaged");
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct error *scores_answer(struct scores *scores, struct arena *arena,
                                   const struct question *question, struct answer *answer) {
     struct partition *partition = &scores->partitions[0];
     size_t parts = 1 + (MAX(question->named_count, 1) - 1) / NAMED_PER_SCRIPT;
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = redis_await_room(scores->store.redis, question->named_count);
     error = error ? error : ask(partition, arena, question, parts, &reply);
     while (!error && reply->type == REPLY_INTEGER) {

@@ -85,7 +85,7 @@ static const struct error *ask_partitions(struct scores *scores, struct arena *a
             BYTES_LIST(partition->key, partition_key(partition, arena, "log")),
             BYTES_LIST(place, bytes_decimal(arena, page_bytes), bytes_decimal(arena, query.trim)));
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < scores->partition_count; i++) {
         error = redis_wait(asked[i], &replies[i]);
     }
@@ -95,7 +95,7 @@ static const struct error *ask_partitions(struct scores *scores, struct arena *a
 const struct error *scores_changes(struct scores *scores, struct arena *arena,
                                    struct changes_query query, struct score_changes *changes) {
     if (query.cursor.size > 0 && query.cursor.size != cursor_size(scores)) {
-        query = (struct changes_query){0};
+        query = (struct changes_query){};
     }
     const struct reply *replies[MOST_PARTITIONS];
     const struct error *error = ask_partitions(scores, arena, query, replies);
@@ -119,7 +119,7 @@ const struct error *scores_changes(struct scores *scores, struct arena *arena,
     changes->rows = (void *)rows->data;
     changes->count = changes->lost ? 0 : rows->len;
     changes->more = !bytes_equal(changes->cursor, end);
-    return NULL;
+    return nullptr;
 }
 
 /* A partition's key ends with the log's last stamp. */
@@ -134,11 +134,11 @@ const struct error *scores_check_logs(struct arena *arena, struct log_check *che
                            check->scores->partitions[i].key, BYTES_LIST(BYTES("-8"), BYTES("-1")));
         }
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (struct log_check *check = checks; check < checks + count; check++) {
         check->at_end = check->cursor.size == cursor_size(check->scores);
         for (size_t i = 0; !error && i < check->scores->partition_count; i++) {
-            const struct reply *stamp = NULL;
+            const struct reply *stamp = nullptr;
             error = redis_wait(*asked++, &stamp);
             check->at_end =
                 check->at_end &&

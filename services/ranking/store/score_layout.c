@@ -75,7 +75,7 @@ struct redis_command *partition_ask_cells(const struct partition *partition, str
 
 const struct error *partition_take_cells(struct partition *partition, struct redis_command *asked,
                                          uint32_t *cells) {
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error = redis_wait(asked, &reply);
     bool written = reply->text.size == CELL_COUNT_SIZE;
     *cells = written ? (uint32_t)bytes_get_number(reply->text.data, CELL_COUNT_SIZE) : 1;
@@ -151,7 +151,7 @@ const struct error *score_decode(struct arena *arena, struct store store, struct
                                  struct live_row *row) {
     row->hidden = stored.size > 0 && stored.size % 2 == 0;
     row->exists = stored.size % 2 == 1;
-    struct standing standing = {0};
+    struct standing standing = {};
     if (stored.size - row->hidden == SHORT_SIZE) {
         standing.score = get_signed(stored.data + SCORE_OFFSET, 4);
     } else if (stored.size - row->hidden == LONG_SIZE) {
@@ -159,9 +159,9 @@ const struct error *score_decode(struct arena *arena, struct store store, struct
         standing.subscore = get_signed(stored.data + SCORE_OFFSET + 8, 8);
     } else {
         return stored.size ? error_new(arena, REASON_DAMAGED_DATA, "a stored score is damaged")
-                           : NULL;
+                           : nullptr;
     }
     standing.time_ms = get_signed(stored.data + STORED_HASH_SIZE, TIME_SIZE);
     row->row = row_make(store.directions, standing, row->row.member);
-    return NULL;
+    return nullptr;
 }

@@ -15,10 +15,10 @@ static const struct error *look_in_cells(struct arena *arena, struct lookup *loo
         lookup->command = redis_read(lookup->scores->store.redis, arena, "HGET", key,
                                      BYTES_LIST(lookup->row->row.member));
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     *count = 0;
     for (struct lookup *lookup = lookups; !error && lookup < end; lookup++) {
-        const struct reply *stored = NULL;
+        const struct reply *stored = nullptr;
         error = redis_wait(lookup->command, &stored);
         if (lookup->metadata) {
             *lookup->metadata = stored->text;
@@ -39,7 +39,7 @@ static const struct error *confirm_misses(struct arena *arena, struct lookup *lo
     for (struct lookup *lookup = lookups; lookup < end; lookup++) {
         lookup->command = partition_ask_cells(lookup->partition, arena);
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     *count = 0;
     for (struct lookup *lookup = lookups; !error && lookup < end; lookup++) {
         uint32_t cells_now = 0;
@@ -54,7 +54,7 @@ static const struct error *confirm_misses(struct arena *arena, struct lookup *lo
 
 const struct error *scores_look_up(struct arena *arena, struct lookup *lookups, size_t count) {
     const struct error *error =
-        count ? redis_await_room(lookups[0].scores->store.redis, count) : NULL;
+        count ? redis_await_room(lookups[0].scores->store.redis, count) : nullptr;
     for (struct lookup *lookup = lookups; lookup < lookups + count; lookup++) {
         lookup->hash = member_hash(lookup->row->row.member);
         lookup->partition = partition_of(lookup->scores, lookup->hash);

@@ -43,7 +43,7 @@ static void add_shares(GArray *shares, struct scanned *part, struct slice slice)
 }
 
 static const struct error *read_cells(struct arena *arena, struct share *first, struct share *end) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     size_t sent = 0;
     for (struct share *share = first; !error && share < end; share++) {
         struct partition *partition = share->partition;
@@ -53,7 +53,7 @@ static const struct error *read_cells(struct arena *arena, struct share *first, 
             struct bytes key = cell_key(arena, partition, share->run.first + i * share->run.step);
             share->cells[i] =
                 redis_read(partition->scores->store.redis, arena, "HGETALL", key, BYTES_NONE);
-            error = ++sent % CELLS_AT_ONCE == 0 ? redis_wait(share->cells[i], NULL) : NULL;
+            error = ++sent % CELLS_AT_ONCE == 0 ? redis_wait(share->cells[i], nullptr) : nullptr;
         }
     }
     for (struct share *share = first; !error && share < end; share++) {
@@ -66,7 +66,7 @@ static const struct error *read_cells(struct arena *arena, struct share *first, 
 }
 
 static const struct error *check_cells(struct share *first, struct share *end, bool *unchanged) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     *unchanged = true;
     for (struct share *share = first; !error && share < end; share++) {
         uint32_t cells = 0;
@@ -78,9 +78,9 @@ static const struct error *check_cells(struct share *first, struct share *end, b
 }
 
 static const struct error *count_rows(const struct share *share, size_t *count) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (uint32_t i = 0; !error && i < share->run.count; i++) {
-        const struct reply *cell = NULL;
+        const struct reply *cell = nullptr;
         error = redis_wait(share->cells[i], &cell);
         *count += cell->count / 2;
     }
@@ -90,9 +90,9 @@ static const struct error *count_rows(const struct share *share, size_t *count) 
 static const struct error *take_rows(struct arena *arena, const struct share *share,
                                      bool with_hidden) {
     struct scanned *part = share->part;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (uint32_t i = 0; !error && i < share->run.count; i++) {
-        const struct reply *cell = NULL;
+        const struct reply *cell = nullptr;
         error = redis_wait(share->cells[i], &cell);
         for (size_t j = 0; !error && j + 1 < cell->count; j += 2) {
             struct live_row row = {.row.member = cell->items[j].text};
@@ -116,7 +116,7 @@ const struct error *scores_scan(struct arena *arena, struct scanned *parts, size
     }
     struct share *first = (void *)shares->data;
     struct share *end = first + shares->len;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (bool unchanged = false; !error && !unchanged;) {
         error = read_cells(arena, first, end);
         error = error ? error : check_cells(first, end, &unchanged);

@@ -27,7 +27,7 @@ const struct error *scores_adjust(struct scores *scores, struct arena *arena, st
                                   enum adjustment adjustment, struct adjusted *adjusted) {
     struct partition *partition = partition_of(scores, member_hash(member));
     for (;;) {
-        const struct reply *reply = NULL;
+        const struct reply *reply = nullptr;
         const struct error *error =
             redis_wait(send_adjustment(partition, arena, member, adjustment), &reply);
         if (reply->type != REPLY_INTEGER) {
@@ -75,17 +75,17 @@ static const struct error *bury(const struct partition *partition, struct arena 
                                             partition_key(partition, arena, "order"),
                                             partition_key(partition, arena, "classes")),
                                  BYTES_NONE),
-                      NULL);
+                      nullptr);
 }
 
 /* The cursor is the partition << 32 | the next cell. */
 const struct error *scores_purge(struct scores *scores, struct arena *arena, uint64_t *cursor) {
     size_t number = *cursor >> 32;
     uint32_t cell = (uint32_t)*cursor;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (uint32_t room = CELLS_PER_PURGE; !error && room > 0 && number < scores->partition_count;) {
         const struct partition *partition = &scores->partitions[number];
-        const struct reply *reply = NULL;
+        const struct reply *reply = nullptr;
         error = redis_wait(send_close(partition, arena, false), &reply);
         int64_t cells = reply->integer;
         uint32_t count = (uint32_t)CLAMP(cells - cell, 0, room);

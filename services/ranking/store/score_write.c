@@ -154,7 +154,7 @@ static const struct error *refusal_of(struct score_write *write, const struct re
         return error_new(write->arena, REASON_PERIOD_CLOSED,
                          "event_time is in a period that is final; nothing changed");
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -208,7 +208,7 @@ static void pass_over(struct partition *partition, size_t sent, int64_t furthest
         g_queue_pop_head_link(&partition->writes);
         write->passed = true;
         write->period = partition->scores->period;
-        settle(write, NULL);
+        settle(write, nullptr);
     }
 }
 
@@ -216,7 +216,7 @@ static void pass_over(struct partition *partition, size_t sent, int64_t furthest
 static int64_t write_batch(struct partition *partition, struct arena *arena) {
     const struct scores *scores = partition->scores;
     struct batch batch = gather_batch(partition, arena);
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     const struct error *error =
         redis_wait(redis_eval(scores->store.redis, arena, &write_lua,
                               (struct bytes_list){batch.keys, batch.key_count},
@@ -258,7 +258,7 @@ static void split_for(struct partition *partition, struct arena *arena, int64_t 
         keys[key_count++] = metadata_key(arena, partition, cell_of(cell, cell));
         keys[key_count++] = metadata_key(arena, partition, cell);
     }
-    const struct reply *reply = NULL;
+    const struct reply *reply = nullptr;
     if (!redis_wait(redis_eval(partition->scores->store.redis, arena, &split_lua,
                                (struct bytes_list){keys, key_count},
                                BYTES_LIST(bytes_decimal(arena, cells))),

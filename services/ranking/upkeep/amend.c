@@ -29,7 +29,7 @@ static size_t index_of(const struct amendment *amendment, const char *id) {
 static const struct error *read_board(struct amendment *amendment, const char *id,
                                       struct board **board) {
     size_t i = index_of(amendment, id);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     if (i == amendment->count) {
         error = boards_find(amendment->boards, amendment->arena, id, TRUST_NOTHING,
                             &amendment->read[i]);
@@ -73,21 +73,21 @@ static const struct error *link_rollup(struct amendment *amendment, const struct
     if (linked) {
         record.rollup_ids[record.n_rollup_ids++] = message_string(rollup_id);
     }
-    return put_record(amendment, record, &(struct board *){NULL});
+    return put_record(amendment, record, &(struct board *){nullptr});
 }
 
-/* One for each of the rollup's sources, or NULL where that board has been deleted. A new rollup
+/* One for each of the rollup's sources, or null where that board has been deleted. A new rollup
  * has no `incarnations`. */
 static const struct error *read_sources(struct amendment *amendment,
                                         const Rankfeed__V1__Rollup *rollup,
                                         const uint64_t *incarnations, struct board ***result) {
     struct board **sources = *result =
         ARENA_NEW(amendment->arena, struct board *, rollup->n_sources);
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < rollup->n_sources; i++) {
         error = read_board(amendment, rollup->sources[i]->board_id, &sources[i]);
         if (sources[i] && incarnations && sources[i]->store.incarnation != incarnations[i]) {
-            sources[i] = NULL;
+            sources[i] = nullptr;
         }
     }
     return error;
@@ -98,7 +98,7 @@ static const struct error *link_sources(struct amendment *amendment, BoardRecord
     const Rankfeed__V1__Rollup *rollup = record->board->rollup;
     record->n_source_incarnations = rollup->n_sources;
     record->source_incarnations = ARENA_NEW(amendment->arena, uint64_t, rollup->n_sources);
-    const struct error *error = read_sources(amendment, rollup, NULL, sources);
+    const struct error *error = read_sources(amendment, rollup, nullptr, sources);
     for (size_t i = 0; !error && i < rollup->n_sources; i++) {
         const struct board *source = (*sources)[i];
         if (!source) {
@@ -120,7 +120,7 @@ static const struct error *try_create(struct amendment *amendment, Rankfeed__V1_
         amendment->done = true;
         return bytes_equal(message_pack(arena, &definition->base),
                            message_pack(arena, &(*board)->definition->base))
-                   ? NULL
+                   ? nullptr
                    : error_new(arena, REASON_BOARD_EXISTS,
                                "board.id \"%s\" is taken by a board with another definition",
                                definition->id);
@@ -132,7 +132,7 @@ static const struct error *try_create(struct amendment *amendment, Rankfeed__V1_
     record.create_time_ms = record.every_period_from_ms = clock_wall_ms();
     record.board = definition;
     record.kept_from_ms = EARLIEST_MS;
-    struct board **sources = NULL;
+    struct board **sources = nullptr;
     error = error || !definition->rollup ? error : link_sources(amendment, &record, &sources);
     error = error ? error : put_record(amendment, record, board);
     error =
@@ -146,21 +146,21 @@ static const struct error *try_create(struct amendment *amendment, Rankfeed__V1_
 
 const struct error *amend_create(struct boards *boards, struct arena *arena,
                                  const Rankfeed__V1__Board *given, struct board **created) {
-    Rankfeed__V1__Board *definition = NULL;
+    Rankfeed__V1__Board *definition = nullptr;
     const struct error *error = definition_complete(arena, given, &definition);
-    for (struct amendment amendment = {0}; !error && !amendment.done;) {
+    for (struct amendment amendment = {}; !error && !amendment.done;) {
         amendment = (struct amendment){boards, .arena = arena};
         error = try_create(&amendment, definition, created);
     }
     return error;
 }
 
-/* `changed` is the source as it would be, or NULL if it would be deleted. */
+/* `changed` is the source as it would be, or null if it would be deleted. */
 static const struct error *check_rollups_of(struct amendment *amendment, const struct board *source,
                                             struct board *changed) {
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < source->record->n_rollup_ids; i++) {
-        struct board *rollup = NULL;
+        struct board *rollup = nullptr;
         error = read_board(amendment, source->record->rollup_ids[i], &rollup);
         if (rollup && rollup->definition->rollup) {
             error =
@@ -174,7 +174,7 @@ static const struct error *try_update(struct amendment *amendment, const Rankfee
                                       const Google__Protobuf__FieldMask *mask,
                                       struct board **board) {
     struct arena *arena = amendment->arena;
-    struct board *old = NULL;
+    struct board *old = nullptr;
     const struct error *error = read_board(amendment, given->id, &old);
     if (!old) {
         return error ? error : board_not_found(arena, given->id);
@@ -188,7 +188,7 @@ static const struct error *try_update(struct amendment *amendment, const Rankfee
     error = error ? error : put_record(amendment, record, board);
     error = error ? error : check_rollups_of(amendment, old, *board);
     if (!error && record.board->rollup) {
-        struct board **sources = NULL;
+        struct board **sources = nullptr;
         error = read_sources(amendment, record.board->rollup, record.source_incarnations, &sources);
         error = error ? error : rules_check_rollup(amendment->boards, arena, *board, sources);
     }
@@ -202,7 +202,7 @@ const struct error *amend_update(struct boards *boards, struct arena *arena,
         return error_new(arena, REASON_INVALID_ARGUMENT, "board is required");
     }
     const struct error *error = check_id(arena, "board.id", given->id);
-    for (struct amendment amendment = {0}; !error && !amendment.done;) {
+    for (struct amendment amendment = {}; !error && !amendment.done;) {
         amendment = (struct amendment){boards, .arena = arena};
         error = try_update(&amendment, given, mask, updated);
     }
@@ -210,27 +210,27 @@ const struct error *amend_update(struct boards *boards, struct arena *arena,
 }
 
 static const struct error *try_delete(struct amendment *amendment, const char *board_id) {
-    struct board *board = NULL;
+    struct board *board = nullptr;
     const struct error *error = read_board(amendment, board_id, &board);
     if (!board) {
         return error ? error : board_not_found(amendment->arena, board_id);
     }
     amendment->changes[0].after = BYTES("");
-    error = check_rollups_of(amendment, board, NULL);
+    error = check_rollups_of(amendment, board, nullptr);
     const Rankfeed__V1__Rollup *rollup = board->definition->rollup;
-    struct board **sources = NULL;
+    struct board **sources = nullptr;
     if (!error && rollup) {
         error = read_sources(amendment, rollup, board->record->source_incarnations, &sources);
     }
     for (size_t i = 0; !error && sources && i < rollup->n_sources; i++) {
-        error = sources[i] ? link_rollup(amendment, sources[i], board_id, false) : NULL;
+        error = sources[i] ? link_rollup(amendment, sources[i], board_id, false) : nullptr;
     }
     return error ? error : commit(amendment, board);
 }
 
 const struct error *amend_delete(struct boards *boards, struct arena *arena, const char *board_id) {
-    const struct error *error = NULL;
-    for (struct amendment amendment = {0}; !error && !amendment.done;) {
+    const struct error *error = nullptr;
+    for (struct amendment amendment = {}; !error && !amendment.done;) {
         amendment = (struct amendment){boards, .arena = arena};
         error = try_delete(&amendment, board_id);
     }

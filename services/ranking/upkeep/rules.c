@@ -6,7 +6,7 @@
 #include "ranking/upkeep/tend.h"
 #include "rpc/message.h"
 
-/* A rollup, and one of its sources. Each fault is the end of a sentence, or NULL. */
+/* A rollup, and one of its sources. Each fault is the end of a sentence, or null. */
 struct pair {
     struct board *rollup;
     struct board *source;
@@ -21,7 +21,8 @@ static const char *period_fault(struct pair pair) {
     const Rankfeed__V1__Board *rollup = pair.rollup->definition;
     const Cadence *bounds = &pair.rollup->cadence;
     if (!board_is_periodic(pair.source)) {
-        return pair.terms->last_periods ? "it has no periods, so last_periods must be unset" : NULL;
+        return pair.terms->last_periods ? "it has no periods, so last_periods must be unset"
+                                        : nullptr;
     }
     if (*rollup->time_zone && strcmp(rollup->time_zone, pair.source->definition->time_zone) != 0) {
         return "it has another time_zone";
@@ -40,7 +41,7 @@ static const char *period_fault(struct pair pair) {
          !is_boundary(pair.source, bounds->end_time_ms))) {
         return "the rollup's start_time or end_time falls inside one of its periods";
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *boost_fault(struct pair pair, struct arena *arena) {
@@ -53,7 +54,7 @@ static const char *boost_fault(struct pair pair, struct arena *arena) {
             return "two boosts are in the same period";
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *fault_of(struct pair pair, struct arena *arena) {
@@ -103,12 +104,12 @@ static bool expires_too_soon(struct pair pair) {
 /* Whether every period that the rollup will ever have is final. */
 static const struct error *is_done(struct boards *boards, struct arena *arena, struct board *rollup,
                                    bool *done) {
-    struct labels unfinal = {&(int64_t){0}, 1};
+    struct labels unfinal = {&(int64_t){}, 1};
     int64_t now_ms = clock_wall_ms();
     bool over = !board_is_periodic(rollup);
     const struct error *error = !over && now_ms >= rollup->cadence.end_time_ms
                                     ? tend_has_finished(boards, arena, rollup, &over)
-                                    : NULL;
+                                    : nullptr;
     error = error ? error
             : board_is_periodic(rollup)
                 ? registry_list_unfinal(boards->redis, arena, rollup->store.incarnation, &unfinal)
@@ -120,7 +121,7 @@ static const struct error *is_done(struct boards *boards, struct arena *arena, s
 
 static const struct error *check_pair(struct boards *boards, struct arena *arena, struct pair pair,
                                       enum reason reason) {
-    const char *fault = pair.source ? fault_of(pair, arena) : NULL;
+    const char *fault = pair.source ? fault_of(pair, arena) : nullptr;
     if (!fault && (!pair.source || expires_too_soon(pair))) {
         bool done = false;
         const struct error *error = is_done(boards, arena, pair.rollup, &done);
@@ -133,13 +134,13 @@ static const struct error *check_pair(struct boards *boards, struct arena *arena
     }
     return fault ? error_new(arena, reason, "rollup \"%s\" and its source \"%s\": %s",
                              pair.rollup->id, pair.terms->board_id, fault)
-                 : NULL;
+                 : nullptr;
 }
 
 const struct error *rules_check_rollup(struct boards *boards, struct arena *arena,
                                        struct board *rollup, struct board *const *sources) {
     const Rankfeed__V1__Rollup *definition = rollup->definition->rollup;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     int64_t periods = 0;
     for (size_t i = 0; !error && i < definition->n_sources; i++) {
         struct pair pair = {rollup, sources[i], definition->sources[i]};
@@ -158,7 +159,7 @@ const struct error *rules_check_source(struct boards *boards, struct arena *aren
                                        struct board *rollup, const struct board *source,
                                        struct board *changed) {
     const Rankfeed__V1__Rollup *definition = rollup->definition->rollup;
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < definition->n_sources; i++) {
         if (rollup->record->source_incarnations[i] == source->store.incarnation) {
             error =
@@ -209,5 +210,5 @@ const struct error *rules_first_whole(struct arena *arena, struct board *rollup,
                         ? MAX(*start_ms, period_labelled(&rollup->calendar, period.label).start_ms)
                         : *start_ms;
     }
-    return NULL;
+    return nullptr;
 }

@@ -3,11 +3,11 @@
 
 #include "ranking/boards/boards.h"
 
-/* `sources` has one for each of the rollup's: NULL where it has been deleted. */
+/* `sources` has one for each of the rollup's: null where it has been deleted. */
 const struct error *rules_check_rollup(struct boards *boards, struct arena *arena,
                                        struct board *rollup, struct board *const *sources);
 
-/* `changed` is the source as it would be, or NULL if it would be deleted. */
+/* `changed` is the source as it would be, or null if it would be deleted. */
 const struct error *rules_check_source(struct boards *boards, struct arena *arena,
                                        struct board *rollup, const struct board *source,
                                        struct board *changed);

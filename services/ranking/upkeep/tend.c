@@ -60,8 +60,8 @@ static const struct error *find_wanted(struct boards *boards, struct arena *aren
     if (board->definition->rollup || board->definition->finalize_after) {
         fed_ms = board->record->every_period_from_ms;
     }
-    struct plan plan = {0};
-    const struct error *error = NULL;
+    struct plan plan = {};
+    const struct error *error = nullptr;
     if (board->definition->rollup) {
         error = plan_make(boards, arena, board, board_period_at(board, in_event_ms), &plan);
     }
@@ -81,7 +81,7 @@ static const struct error *find_wanted(struct boards *boards, struct arena *aren
 static const struct error *enroll(struct arena *arena, const struct board *board, int64_t label) {
     return registry_await(
         registry_enroll(board->store.redis, arena, board_subject(board, label), ENROLL_URGENTLY),
-        NULL);
+        nullptr);
 }
 
 /* Moves `from_ms` past the periods that it marks. */
@@ -91,7 +91,7 @@ static const struct error *walk(struct boards *boards, struct arena *arena, stru
         *from_ms = NEVER_MS;
         return enroll(arena, board, 0);
     }
-    const struct error *error = NULL;
+    const struct error *error = nullptr;
     for (size_t i = 0; !error && i < PERIODS_PER_STEP; i++) {
         error = find_wanted(boards, arena, board, *from_ms, next_ms);
         if (error || *next_ms > clock_wall_ms()) {
@@ -113,10 +113,10 @@ struct progress {
 static const struct error *read_progress(struct arena *arena, const struct board *board,
                                          struct progress *progress) {
     struct bytes key = registry_notes_key(arena, board->store.incarnation);
-    const struct reply *note = NULL;
+    const struct reply *note = nullptr;
     const struct error *error = redis_wait(
         redis_read(board->store.redis, arena, "HGET", key, BYTES_LIST(BYTES("tended"))), &note);
-    *progress = (struct progress){0};
+    *progress = (struct progress){};
     if (note->text.size == 2 * (size_t)NUMBER_SIZE) {
         progress->revision = bytes_get_number(note->text.data, NUMBER_SIZE);
         progress->ms = (int64_t)bytes_get_number(note->text.data + NUMBER_SIZE, NUMBER_SIZE);
@@ -152,13 +152,13 @@ static const struct error *tend_living(struct boards *boards, struct arena *aren
         bytes_join(arena, BYTES_LIST(bytes_of_number(arena, revision, NUMBER_SIZE),
                                      bytes_of_number(arena, (uint64_t)from_ms, NUMBER_SIZE)));
     return redis_wait(
-        redis_write(boards->redis, arena, "HSET", key, BYTES_LIST(BYTES("tended"), note)), NULL);
+        redis_write(boards->redis, arena, "HSET", key, BYTES_LIST(BYTES("tended"), note)), nullptr);
 }
 
 const struct error *tend_board(struct boards *boards, struct arena *arena, struct subject subject,
                                int64_t *next_ms) {
     *next_ms = NEVER_MS;
-    struct board *board = NULL;
+    struct board *board = nullptr;
     const struct error *error = boards_find_subject(boards, arena, subject, TRUST_NOTHING, &board);
     if (board) {
         return tend_living(boards, arena, board, next_ms);

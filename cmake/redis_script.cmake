@@ -1,0 +1,21 @@
+# Script mode: writes a header that holds the Lua file INPUT as a `struct redis_script`, with each
+# `--#include "path"` line replaced by that file.
+cmake_path(GET INPUT FILENAME file_name)
+string(MAKE_C_IDENTIFIER "${file_name}" name)
+
+file(READ "${INPUT}" text)
+while(text MATCHES "--#include \"([^\"]+)\"\n")
+  set(directive "${CMAKE_MATCH_0}")
+  file(READ "${ROOT}/${CMAKE_MATCH_1}" included)
+  string(REPLACE "${directive}" "${included}" text "${text}")
+endwhile()
+
+string(HEX "${text}" hex)
+string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+string(SHA1 sha1 "${text}")
+set(writes true)
+if(text MATCHES "^#!lua flags=[^\n]*no-writes")
+  set(writes false)
+endif()
+file(WRITE "${OUTPUT}"
+  "static const struct redis_script ${name} = {\"${escaped}\", \"${sha1}\", ${writes}};\n")
