@@ -101,7 +101,10 @@ static const struct error *spell_scores(struct invocation *invocation, json_t *j
         json_t *value = json_object_iter_value(at);
         if (!json_is_integer(value) || !g_str_has_suffix(key, "score")) {
             error = spell_scores(invocation, value);
-        } else if (!(error = invocation_find_board(invocation))) {
+            continue;
+        }
+        error = invocation_find_board(invocation);
+        if (!error) {
             int decimals = strcmp(key, "subscore") == 0 ? 0 : invocation->board->decimals;
             json_object_iter_set_new(json, at,
                                      json_string(decimal_format(

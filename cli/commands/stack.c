@@ -165,8 +165,10 @@ static const struct error *start_service(struct stack *stack, enum peer peer) {
 
 static const struct error *lock_directory(struct stack *stack) {
     const char *path = arena_printf(stack->arena, "%s/lock", stack->directory);
-    if (g_mkdir_with_parents(stack->directory, S_IRWXU) != 0 ||
-        (stack->lock = open(path, O_CREAT | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR)) < 0) {
+    stack->lock = g_mkdir_with_parents(stack->directory, S_IRWXU) == 0
+                      ? open(path, O_CREAT | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR)
+                      : -1;
+    if (stack->lock < 0) {
         return error_new(stack->arena, REASON_INVALID_ARGUMENT, "cannot keep data in %s: %s",
                          stack->directory, g_strerror(errno));
     }

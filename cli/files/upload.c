@@ -9,6 +9,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* glibc's macros for these do not pass -Wconversion. */
+#undef fread_unlocked
+#undef fwrite_unlocked
+
 enum {
     LANES = 4,
     MOST_BATCH_BYTES = LIMIT_REQUEST_BYTES / 2,
@@ -65,7 +69,7 @@ void upload_add(struct upload *upload, const struct sheet_row *row) {
     size_t size = (size_t)(end - upload->record);
     bytes_put_number(upload->record, size - ROW_SIZE_BYTES, ROW_SIZE_BYTES);
     bytes_put_number(upload->record + ROW_SIZE_BYTES, row->line, LINE_BYTES);
-    (fwrite_unlocked)(upload->record, 1, size, upload->lanes[bytes_hash(row->cells[0], 1) % LANES]);
+    fwrite_unlocked(upload->record, 1, size, upload->lanes[bytes_hash(row->cells[0], 1) % LANES]);
     upload->counts.rows++;
 }
 
@@ -78,9 +82,9 @@ static size_t read_row(const struct upload *upload, FILE *lane, struct arena *ar
                        struct sheet_row *row) {
     char head[ROW_SIZE_BYTES];
     size_t size =
-        (fread_unlocked)(head, sizeof head, 1, lane) ? bytes_get_number(head, sizeof head) : 0;
+        fread_unlocked(head, sizeof head, 1, lane) ? bytes_get_number(head, sizeof head) : 0;
     char *at = arena_alloc(arena, size);
-    if (size == 0 || !(fread_unlocked)(at, size, 1, lane)) {
+    if (size == 0 || !fread_unlocked(at, size, 1, lane)) {
         return 0;
     }
     row->line = bytes_get_number(at, LINE_BYTES);

@@ -137,8 +137,11 @@ static const struct error *complete(struct invocation *invocation) {
         offer_arguments(&completion, command, words + 1);
     } else if (!words[1] || !words[2]) {
         offer_commands(&completion, words[1] ? words[0] : nullptr);
-    } else if ((command = command_named(arena, arena_printf(arena, "%s %s", words[0], words[1])))) {
-        offer_arguments(&completion, command, words + 2);
+    } else {
+        command = command_named(arena, arena_printf(arena, "%s %s", words[0], words[1]));
+        if (command) {
+            offer_arguments(&completion, command, words + 2);
+        }
     }
     return nullptr;
 }

@@ -141,8 +141,9 @@ static struct reading read_number(const char *text, size_t digits, GTimeZone *zo
     }
     if (digits == 9 || digits == 10 || ((digits == 12 || digits == 13) && !text[digits])) {
         int64_t ms = g_ascii_strtoll(text, nullptr, 10) * (digits > 10 ? 1 : SECOND_MS);
-        for (int64_t weight = 100; text[digits] && text[++digits]; weight /= 10) {
-            ms += weight * (text[digits] - '0');
+        const char *fraction = text[digits] ? text + digits + 1 : "";
+        for (int64_t weight = 100; *fraction; weight /= 10) {
+            ms += weight * (*fraction++ - '0');
         }
         return (struct reading){.value = ms};
     }
@@ -224,7 +225,8 @@ struct reading date_read_typed(const char *text, GTimeZone *zone, int64_t now_ms
         if (take_word(&text, days[i])) {
             g_autoptr(GDateTime) day = g_date_time_add_days(now, i - 1);
             g_autofree char *date = g_date_time_format(day, "%F");
-            text = spelt = g_strconcat(date, text, nullptr);
+            spelt = g_strconcat(date, text, nullptr);
+            text = spelt;
             break;
         }
     }

@@ -70,8 +70,8 @@ static char *add_block(struct arena *arena, size_t size) {
 
 void *arena_alloc(struct arena *arena, size_t size) {
     size_t padded = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (!SHARE_BLOCKS || padded > arena->free_size) {
-        if (!SHARE_BLOCKS || padded > arena->block_size / 2) {
+    if (padded > arena->free_size || !SHARE_BLOCKS) {
+        if (padded > arena->block_size / 2 || !SHARE_BLOCKS) {
             return add_block(arena, size);
         }
         arena->block_size = MIN(arena->block_size * 4, LARGEST_BLOCK_SIZE);

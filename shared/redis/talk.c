@@ -42,6 +42,7 @@ const struct reply *talk_ask(struct talk *talk, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     int size = redisvFormatCommand(&command, format, arguments);
+    /* NOLINTNEXTLINE(clang-analyzer-security.VAList): it does not know C23's va_start. */
     va_end(arguments);
     struct reply *reply = ARENA_NEW(talk->arena, struct reply, 1);
     const char *cause = exchange(talk, (struct bytes){command, (size_t)size}, reply);

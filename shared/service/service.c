@@ -137,9 +137,12 @@ static int run(void *context) {
     if (error) {
         fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
         status = EXIT_USAGE;
-    } else if ((error = serve(launch))) {
-        LOG(LOG_ERROR, "cannot start", "cause", error->message);
-        status = EXIT_FAILURE;
+    } else {
+        error = serve(launch);
+        if (error) {
+            LOG(LOG_ERROR, "cannot start", "cause", error->message);
+            status = EXIT_FAILURE;
+        }
     }
     arena_free(arena);
     return status;

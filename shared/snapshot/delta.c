@@ -103,7 +103,9 @@ bool delta_open_rows(struct bytes encoded, struct bucket *rows) {
 
 struct bytes delta_with_rows(struct arena *arena, struct bytes encoded, const struct row *rows) {
     struct parts parts = {};
-    open_parts(encoded, &parts);
+    if (!open_parts(encoded, &parts)) {
+        g_error("a delta that was opened once cannot be opened again");
+    }
     g_autoptr(GByteArray) out = g_byte_array_new();
     g_byte_array_append(out, (const guint8 *)encoded.data,
                         (guint)(parts.packed_rows.data - encoded.data));

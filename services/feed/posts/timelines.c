@@ -61,7 +61,8 @@ static void take_newest(struct pull *pull, uint64_t author, struct bytes stamps)
             newer++;
         }
         more = more && newer == count;
-        while (!more && newer > 0 && take(pull, &cursor, stamps.data + --newer * STAMP_SIZE)) {
+        while (!more && newer > 0 && take(pull, &cursor, stamps.data + (newer - 1) * STAMP_SIZE)) {
+            newer--;
         }
     } else {
         for (size_t i = 0; i < count; i++) {

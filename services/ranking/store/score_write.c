@@ -36,12 +36,11 @@ enum outcome {
 enum field {
     FIELD_BEFORE,
     FIELD_OUTCOME,
-    SNAPSHOT_FIELDS,
-    FIELD_RANK_BEFORE = SNAPSHOT_FIELDS,
+    FIELD_RANK_BEFORE,
     FIELD_RANK_AFTER,
     FIELD_TOTAL,
-    LIVE_FIELDS,
 };
+enum { SNAPSHOT_FIELDS = FIELD_RANK_BEFORE, LIVE_FIELDS = FIELD_TOTAL + 1 };
 
 struct batch {
     size_t count;
