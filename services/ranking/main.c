@@ -44,6 +44,7 @@ static const struct rpc_method source_methods[] = {
     {"FindLogEnd", find_log_end, .access = ACCESS_INTERNAL},
     {"ClearLog", clear_log, .access = ACCESS_INTERNAL},
     {"CloseSource", close_source, .access = ACCESS_INTERNAL},
+    {"ReopenSource", reopen_source, .access = ACCESS_INTERNAL},
     {"PurgeSource", purge_source, .access = ACCESS_INTERNAL},
     {"ForgetSource", forget_source, .access = ACCESS_INTERNAL},
     {"TendBoard", tend_source_board, .access = ACCESS_INTERNAL},

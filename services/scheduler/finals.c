@@ -5,6 +5,8 @@
 #include "scheduler/rebuild.h"
 #include "scheduler/register.h"
 
+#include "abandon.lua.h"
+
 enum { SOURCES_AT_ONCE = 32 };
 
 struct sources {
@@ -82,6 +84,25 @@ const struct error *final_make(struct edition *edition, struct arena *arena,
     manifest->seal.end_time_ms = edition->source.cadence.end_time_ms;
     manifest->seal.expire_ms = edition->source.expire_ms;
     return rebuild_end(&rebuild, error);
+}
+
+/* It waits for a snapshot of the new definition, after which no final of the old can be published.
+ * The build is for the bans that were made while the log was closed. */
+const struct error *final_abandon(struct edition *edition, struct arena *arena,
+                                  const struct situation *situation) {
+    const struct source *source = &edition->source;
+    struct shelf shelf = edition->mirror.shelf;
+    if (!situation->orders.closing || source->sources_end_ms <= clock_wall_ms() ||
+        situation->published.manifest.recipe != source->recipe) {
+        return nullptr;
+    }
+    const struct error *error = source_reopen(source, arena);
+    error = error ? error : request_build(shelf, arena, REQUEST_FULL_BUILD, nullptr);
+    return error ? error
+                 : redis_wait(redis_eval(shelf.redis, arena, &abandon_lua,
+                                         BYTES_LIST(shelf_key(shelf, arena, "snapshot")),
+                                         BYTES_LIST(situation->published.stored)),
+                              nullptr);
 }
 
 static void keep_seal(Manifest *manifest, const Seal *seal) {

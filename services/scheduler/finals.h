@@ -14,6 +14,10 @@
 const struct error *final_make(struct edition *edition, struct arena *arena,
                                struct situation *situation);
 
+/* Gives up the closing of a rollup that has been extended, if it has. */
+const struct error *final_abandon(struct edition *edition, struct arena *arena,
+                                  const struct situation *situation);
+
 /* Builds a damaged one again from the scores, if they still give the sealed checksum. */
 const struct error *final_repair(struct edition *edition, struct arena *arena,
                                  struct situation *situation, const Seal *seal);

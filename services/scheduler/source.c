@@ -220,6 +220,13 @@ const struct error *source_close(const struct source *source, struct arena *aren
     return error ? error : take_subjects(arena, response->sources, *count, subjects);
 }
 
+const struct error *source_reopen(const struct source *source, struct arena *arena) {
+    Rankfeed__Internal__V1__ReopenSourceRequest request =
+        RANKFEED__INTERNAL__V1__REOPEN_SOURCE_REQUEST__INIT;
+    request.subject = name_of(source, arena);
+    return rpc_invoke(source->ranking, arena, &request.base, TIMEOUT_MS, &(void *){nullptr});
+}
+
 const struct error *source_purge(const struct source *source, struct arena *arena, bool *held) {
     Rankfeed__Internal__V1__PurgeSourceRequest request =
         RANKFEED__INTERNAL__V1__PURGE_SOURCE_REQUEST__INIT;

@@ -80,6 +80,8 @@ const struct error *source_clear_log(const struct source *source, struct arena *
 const struct error *source_close(const struct source *source, struct arena *arena,
                                  struct subject **subjects, size_t *count);
 
+const struct error *source_reopen(const struct source *source, struct arena *arena);
+
 /* Deletes all its scores, unless they are `held`. */
 const struct error *source_purge(const struct source *source, struct arena *arena, bool *held);
 

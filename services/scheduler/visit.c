@@ -67,6 +67,7 @@ static const struct error *keep_fresh(struct visit *visit) {
         visit->waits_for_fold = !visit->caught_up;
         edition->settled_ms = !error && visit->caught_up ? now_ms : edition->settled_ms;
     }
+    error = error ? error : final_abandon(edition, visit->arena, situation);
     error = error ? error : scrub_advance(edition, visit->arena, situation, &visit->alarm_ms);
     return error ? error : fold_if_due(edition, visit->arena, situation);
 }

@@ -4,7 +4,8 @@ import random
 import time
 
 import pytest
-from harness import Code, eventually, refused
+from dump import traces
+from harness import Code, eventually, reason_of, refused
 from product import DAILY, OFTEN, WEEKLY, Board, at, ms_of, on, rollup_of, rows
 
 DAYS = {day: on(f"2022-08-{day}T12:00Z") for day in range(14, 25)}
@@ -251,9 +252,25 @@ def test_a_rollup_that_is_extended_while_it_closes_leaves_running_days_open(lab,
         call = scheduler.start("FinalizePeriod", board_id=event.id, timeout=20)
         proxy.wait_until_caught()
         event.update(end_time=at(today + 3 * 86_400_000))
-    assert call.code() == Code.FAILED_PRECONDITION and "draws on" in call.details()
+    assert reason_of(call) == "PERIOD_NOT_ENDED"
     assert days.submit("a", 1).changed and len(days.finals()) == 1
     assert event.build().total == 2
+
+    days.submit("leaver", 1)
+    assert event.build().total == 3
+    ranking.HideMember(board_id=event.id, member_id="a")
+    ranking.EraseMember(member_id="leaver")
+    assert event.build().total == 1
+    eventually(lambda: not traces(store, "leaver"))
+    event.update(end_time=at(today))
+    event.build()
+    assert not event.finals()
+
+
+def test_a_rollup_of_an_empty_past_lets_its_source_go(new_board):
+    days = new_board("ADD", **DAILY)
+    new_board(rollup=rollup_of(days), **WEEKLY, end_time=on("2022-08-22T00:00Z"))
+    eventually(lambda: not days.ranking.start("DeleteBoard", board_id=days.id).exception())
 
 
 def test_a_new_rollup_leaves_out_a_final_that_went_before_the_retention_grew(new_board):

@@ -38,9 +38,12 @@ static const struct error *erase_from_final(const struct edition *edition, struc
     struct placed_row found = {.row.member = member};
     const struct error *error =
         follower_get(edition_follower(edition), arena, (struct demand){.latest = true}, &snapshot);
-    /* Until the final is there, the scan for it may have seen the member. */
+    /* Until the final is there, the scan for it may have seen the member, and a rollup may yet be
+     * extended and stay a snapshot. */
     if (!error && manifest_is_final(&snapshot.manifest)) {
         error = snapshot.list->find(snapshot.list, arena, &found, 1);
+    } else if (!error && edition->board->definition->rollup) {
+        error = request_scrub(edition_shelf(edition), arena, member);
     }
     if (error && error->reason != REASON_SNAPSHOT_UNREADABLE) {
         return error;

@@ -51,6 +51,7 @@ const struct error *tend_source_board(struct rpc_call *call);
 const struct error *scan_source(struct rpc_call *call);
 const struct error *read_changes(struct rpc_call *call);
 const struct error *close_source(struct rpc_call *call);
+const struct error *reopen_source(struct rpc_call *call);
 const struct error *purge_source(struct rpc_call *call);
 const struct error *forget_source(struct rpc_call *call);
 

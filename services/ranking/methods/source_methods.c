@@ -131,6 +131,23 @@ const struct error *close_source(struct rpc_call *call) {
     return error;
 }
 
+const struct error *reopen_source(struct rpc_call *call) {
+    const Rankfeed__Internal__V1__ReopenSourceRequest *request = call->request;
+    struct arena *arena = call->arena;
+
+    struct edition edition = {};
+    struct plan plan = {};
+    int64_t open_until_ms = 0;
+    const struct error *error =
+        source_open(call, request->subject, TRUST_NOTHING, &(struct subject){}, &edition);
+    error = error || !edition.board ? error : source_plan(&edition, arena, &plan);
+    error = error ? error : source_open_until(&plan, arena, &open_until_ms);
+    if (error || open_until_ms == 0) {
+        return error ? error : superseded(arena);
+    }
+    return scores_reopen(edition.scores, arena);
+}
+
 /* Deleting needs a reason that is on record: a board that is merely unknown keeps its data. */
 static const struct error *check_doomed(struct rpc_call *call, struct subject subject,
                                         const struct edition *edition, protobuf_c_boolean *held) {

@@ -6,6 +6,7 @@
 #include "adjust.lua.h"
 #include "bury.lua.h"
 #include "close.lua.h"
+#include "reopen.lua.h"
 
 enum { CELLS_PER_PURGE = 128 };
 
@@ -51,6 +52,15 @@ const struct error *scores_close(struct scores *scores, struct arena *arena, boo
     struct redis_command *commands[MOST_PARTITIONS];
     for (size_t i = 0; i < scores->partition_count; i++) {
         commands[i] = send_close(&scores->partitions[i], arena, keep_log);
+    }
+    return redis_wait_all(commands, scores->partition_count);
+}
+
+const struct error *scores_reopen(struct scores *scores, struct arena *arena) {
+    struct redis_command *commands[MOST_PARTITIONS];
+    for (size_t i = 0; i < scores->partition_count; i++) {
+        commands[i] = redis_eval(scores->store.redis, arena, &reopen_lua,
+                                 BYTES_LIST(scores->partitions[i].key), BYTES_NONE);
     }
     return redis_wait_all(commands, scores->partition_count);
 }

@@ -184,8 +184,11 @@ struct adjusted {
 const struct error *scores_adjust(struct scores *scores, struct arena *arena, struct bytes member,
                                   enum adjustment adjustment, struct adjusted *adjusted);
 
-/* Once it returns, no write succeeds.  */
+/* Once it returns, no write succeeds. */
 const struct error *scores_close(struct scores *scores, struct arena *arena, bool keep_log);
+
+/* Only for a rollup, which has no rows of its own. */
+const struct error *scores_reopen(struct scores *scores, struct arena *arena);
 
 /* Deletes some of it. `cursor` is 0 at first, and again at the end. */
 const struct error *scores_purge(struct scores *scores, struct arena *arena, uint64_t *cursor);

@@ -71,7 +71,9 @@ if sequenced == 1 then
   if furthest and tonumber(furthest) >= first then
     return furthest
   end
-  call('SET', KEYS[#KEYS], last, 'EX', seconds)
+  if not state.closed then
+    call('SET', KEYS[#KEYS], last, 'EX', seconds)
+  end
 end
 
 local all_flags = ARGV[1]:sub(first_flags)

@@ -144,7 +144,7 @@ static const struct error *tend_living(struct boards *boards, struct arena *aren
     int64_t began_ms = progress.revision == revision ? progress.ms : FIRST_TIMESTAMP_MS;
     int64_t from_ms = began_ms;
     error = error || from_ms == NEVER_MS ? error : walk(boards, arena, board, &from_ms, next_ms);
-    if (error || from_ms == began_ms) {
+    if (error || (from_ms == began_ms && progress.revision == revision)) {
         return error;
     }
     struct bytes key = registry_notes_key(arena, board->store.incarnation);
