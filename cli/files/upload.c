@@ -58,7 +58,6 @@ const struct error *upload_new(struct arena *arena, size_t columns, struct uploa
     return nullptr;
 }
 
-/* The brackets pass over macros in glibc that do not compile cleanly. */
 void upload_add(struct upload *upload, const struct sheet_row *row) {
     char *end = upload->record + ROW_SIZE_BYTES + LINE_BYTES;
     for (size_t i = 0; i < upload->columns; i++) {

@@ -258,7 +258,7 @@ def test_a_rollup_that_is_extended_while_it_closes_leaves_running_days_open(lab,
 
     days.submit("leaver", 1)
     assert event.build().total == 3
-    ranking.HideMember(board_id=event.id, member_id="a")
+    ranking.HideMember(board_ids=[event.id], member_id="a")
     ranking.EraseMember(member_id="leaver")
     assert event.build().total == 1
     eventually(lambda: not traces(store, "leaver"))
