@@ -115,12 +115,13 @@ class Trial:
         exporting = ("export", "scores", "board", str(path))
         yield "`rankfeed export`, each row", self.time_command(members, *exporting)
 
+    def warm(self) -> None:
+        condition = self.condition
+        calls = max(condition.members // 2000, condition.boards)
+        run(self.side, Load("ranks", "ranking", condition.members, calls, 1, condition.flags()), 0)
+
     def time_boards(self) -> Iterator[tuple[str, Sample]]:
         condition = self.condition
-        warming = max(condition.members // 2000, condition.boards)
-        run(
-            self.side, Load("ranks", "ranking", condition.members, warming, 1, condition.flags()), 0
-        )
         for name, workload, calls, at_once in RANKING_CALLS + methods.CALLS:
             load = methods.load_for(self.bench, workload, condition.members, calls)
             yield name, run(
@@ -161,7 +162,9 @@ def time_condition(bench: Bench, condition: Condition) -> dict[str, Sample]:
         side.start_scheduler()
         graphs.start_feed(side)
         trial = Trial(bench, side, condition)
-        return dict([*trial.time_files(), *trial.time_feed(), *trial.time_boards()])
+        files = dict(trial.time_files())
+        trial.warm()
+        return files | dict(trial.time_feed()) | dict(trial.time_boards())
 
 
 def time_conditions(bench: Bench, conditions: list[Condition]) -> None:

@@ -4,9 +4,8 @@ include(GNUInstallDirs)
 install(TARGETS rankfeed rankfeed-ranking rankfeed-scheduler rankfeed-feed)
 install(DIRECTORY proto/rankfeed/v1 DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/rankfeed")
 install(DIRECTORY docs deploy TYPE DOC PATTERN secrets EXCLUDE
-  REGEX "(make-secrets|install-toolchain)$"
-  PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
-              WORLD_READ WORLD_EXECUTE)
+  PATTERN "make-secrets" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
+                                     WORLD_READ WORLD_EXECUTE)
 install(DIRECTORY examples TYPE DOC PATTERN node_modules EXCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
 # The examples and the manual look for them here.

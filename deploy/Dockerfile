@@ -1,10 +1,14 @@
 # Build it from the top of the repository. The last stage has the three servers and `rankfeed`.
 FROM debian:trixie-slim AS base
 
+# Debian 13 has no GCC 16, but it has Clang 22, and CMake 4.4 in the backports of the same mirror.
 FROM base AS package
-COPY deploy/install-toolchain /tmp/
-RUN /tmp/install-toolchain
-ENV CC=gcc-16
+RUN apt-get update \
+    && apt-get indextargets --format 'deb $(REPO_URI) trixie-backports main' 'Release: trixie' \
+    | head -1 >/etc/apt/sources.list.d/backports.list \
+    && apt-get update \
+    && apt-get install --yes --no-install-recommends clang-22 llvm-22 cmake/trixie-backports
+ENV CC=clang-22
 WORKDIR /source
 COPY dev .
 RUN ./dev setup

@@ -109,9 +109,10 @@ static const struct error *read_with_ranks(struct load *load, struct arena *aren
     request.board_id = load->board_id;
     const Rankfeed__V1__GetFeedResponse *reply = nullptr;
     const struct error *error = call(load, arena, &request, &reply);
-    return error ? error
-                 : expect(arena, reply->viewer_entry,
-                          arena_printf(arena, "the viewer's rank: %s", reply->ranks_error));
+    if (!error && reply->ranks_unavailable) {
+        return expect(arena, false, arena_printf(arena, "ranks, but %s", reply->ranks_error));
+    }
+    return error ? error : expect(arena, reply->viewer_entry, "the viewer's rank");
 }
 
 static const struct error *rank_following(struct load *load, struct arena *arena) {
