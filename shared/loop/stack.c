@@ -6,17 +6,18 @@
 
 #include <errno.h>
 #include <glib.h>
-#include <sanitizer/asan_interface.h>
 #include <setjmp.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#if __has_feature(address_sanitizer)
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
 #define ANNOUNCE_SWITCH __sanitizer_start_switch_fiber
 #define CONFIRM_SWITCH __sanitizer_finish_switch_fiber
 #else
 #define ANNOUNCE_SWITCH(saved, bottom, size) ((void)(saved))
 #define CONFIRM_SWITCH(saved, bottom, size) ((void)(saved))
+#define ASAN_UNPOISON_MEMORY_REGION(bottom, size) ((void)(bottom))
 #endif
 
 #ifdef __SANITIZE_THREAD__
