@@ -71,7 +71,7 @@ class History:
                 yield post
 
     def _check_score(self, board, member, score, owed_by, seen_at):
-        writes = self.scores[board, member]
+        writes = self.scores.get((board, member), [])
         if not 0 <= score < 4 ** len(writes):
             yield "invented write", board, member, score
         for n, write in enumerate(writes):

@@ -6,7 +6,7 @@ import time
 import pytest
 from callers import Callers
 from harness import eventually
-from history import WRITES_PER_MEMBER
+from history import WRITES_PER_MEMBER, History, Screen
 from nemesis import Nemesis
 
 FAULTS = int(os.environ.get("TEST_FAULTS", 9))
@@ -31,6 +31,11 @@ def test_the_three_rules_hold_through_faults(lab, deployment):
     judged = len(list(history.posts_owed_to_polls()))
     print(f"polls were held to {judged} of {len(history.posts)} posts")
     assert judged > len(history.posts) / 3 or FAULTS < 100
+
+
+def test_the_checker_accepts_a_look_before_the_first_write():
+    history = History(screens=[Screen("live", "nobody", 1, 2, 0, 0, [])])
+    assert list(history.violations()) == []
 
 
 class Faulty:
