@@ -9,7 +9,7 @@ enum {
     LIMIT_CALLS_IN_FLIGHT = 4096,
     LIMIT_SMALL_REQUEST_BYTES = 16 * 1024,         /* A stream's must be. */
     LIMIT_LARGE_REQUESTS_BYTES = 64 * 1024 * 1024, /* Of all those in flight. */
-    LIMIT_TRANSPORT_BYTES = 512 * 1024 * 1024,
+    LIMIT_TRANSPORT_BYTES = 384 * 1024 * 1024,     /* gRPC overshoots it by a third or more. */
     LIMIT_UNSENT_BYTES = 256 * 1024 * 1024,
     LIMIT_STREAMS = 20000,
     LIMIT_BATCH_ITEMS = 1000,
