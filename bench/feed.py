@@ -71,7 +71,6 @@ class Contest:
         graphs.import_follows(self.bench, self.sides, self.graph.edges())
         everyone = [name(user) for user in range(len(self.graph.followers))]
         run(self.sides[0], calls_by(self.bench, "any-feed", everyone), 0)
-        self.both(self.pull_posts(40 * self.pulled))
         followed = {
             author
             for reader in self.graph.readers()
@@ -81,6 +80,9 @@ class Contest:
         self.both(self.deliveries("publish-batch", FILLING))
 
     def time_deliveries_and_reads(self) -> None:
+        start_recipe(self.sides[1], f"--pull-authors={self.pulled}")
+        self.both(self.pull_posts(40 * self.pulled))
+        self.both(self.deliveries("publish-batch", ROUND))
         deliveries, paced, reads = [], [], []
         for _ in range(self.bench.rounds):
             deliveries.append(self.both(self.deliveries("publish", ROUND)))
@@ -98,7 +100,9 @@ class Contest:
         start_feed(self.sides[0], f"--fanout-threshold={self.threshold}")
 
     def time_mix(self) -> None:
+        """It comes first, while the recipe has pushed every post: both then show the same pages."""
         start_recipe(self.sides[1])
+        self.both(calls_by(self.bench, "publish", [name(n) for n in range(self.pulled)]))
         rounds = []
         for _ in range(self.bench.rounds):
             users = self.rng.choices(range(len(self.graph.followers)), k=self.count(4000) * 10)
@@ -122,9 +126,9 @@ def time_graph(bench: Bench, graph: Graph) -> None:
         contest = Contest(bench, sides, graph, threshold, random.Random(bench.next_seed()))
         print(f"  {graph.title}: {sum(graph.followers):,} follows, threshold {threshold:,}")
         contest.prepare()
+        contest.time_mix()
         contest.time_deliveries_and_reads()
         contest.time_reads_without_cache()
-        contest.time_mix()
         contest.time_backlog()
 
 

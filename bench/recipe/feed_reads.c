@@ -10,6 +10,9 @@ static void merge_newest(struct bytes *ids, size_t *count, size_t room, const st
         if (at == room) {
             return;
         }
+        if (at < *count && bytes_equal(ids[at], list->items[i].text)) {
+            continue;
+        }
         *count = MIN(*count + 1, room);
         memmove(&ids[at + 1], &ids[at], (*count - 1 - at) * sizeof *ids);
         ids[at++] = list->items[i].text;
