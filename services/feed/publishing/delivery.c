@@ -9,6 +9,9 @@ enum {
     FOLLOWERS_PER_STEP = 800'000,
     /* What a job weighs apart from its followers. It also bounds the jobs in a step. */
     WEIGHT_OF_A_JOB = 50,
+    /* Of one job. With more, more posts share a write, and other authors wait longer. */
+    PAGES_PER_STEP = 16,
+    FOLLOWERS_PER_JOB = PAGES_PER_STEP * SEATS_PER_PAGE,
     PAGES_AT_ONCE = 256,
     /* These keep each command, and the queue in front of others' commands, short. */
     POSTS_PER_PARCEL = 256,
@@ -18,7 +21,7 @@ enum {
 
 struct job delivery_of_post(struct arena *arena, struct news news, uint64_t seats) {
     return (struct job){shard_of_author(news.ref.author), news_encode(arena, news),
-                        seats_pages(seats), .weight = WEIGHT_OF_A_JOB + MIN(seats, SEATS_PER_PAGE)};
+                        seats_pages(seats), .weight = WEIGHT_OF_A_JOB + MIN(seats, FOLLOWERS_PER_JOB)};
 }
 
 /* The posts of one step, by reader. */
@@ -28,6 +31,12 @@ struct outbox {
     GHashTable *by_reader;
     GArray *addressees;
     GArray *items;
+};
+
+/* Of the followers who get a post. */
+struct page {
+    const char *ref;
+    uint64_t number;
 };
 
 struct addressee {
@@ -52,27 +61,36 @@ static void add_post(struct outbox *outbox, struct bytes reader, const char *ref
     addressee->last_item = outbox->items->len;
 }
 
-/* Adds the next page of each job's followers. */
-static const struct error *address(struct outbox *outbox, struct arena *arena, struct job *jobs,
-                                   size_t count) {
+/* Adds some pages of followers. */
+static const struct error *address(struct outbox *outbox, struct arena *arena,
+                                   const struct page *pages, size_t count) {
     struct redis_command **asked = ARENA_NEW(arena, struct redis_command *, count);
     for (size_t i = 0; i < count; i++) {
-        if (jobs[i].cursor > 0) {
-            uint64_t author = ref_get(jobs[i].id.data + 1).author;
-            asked[i] = redis_read_shared(
-                outbox->feed->background_redis, arena, "HKEYS",
-                seats_page_key(arena, RELATION_FOLLOW, author, --jobs[i].cursor), BYTES_NONE);
-        }
+        uint64_t author = ref_get(pages[i].ref).author;
+        asked[i] = redis_read_shared(outbox->feed->background_redis, arena, "HKEYS",
+                                     seats_page_key(arena, RELATION_FOLLOW, author, pages[i].number),
+                                     BYTES_NONE);
     }
     const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {
         const struct reply *followers = nullptr;
-        error = asked[i] ? redis_wait(asked[i], &followers) : nullptr;
-        for (size_t j = 0; followers && j < followers->count; j++) {
-            add_post(outbox, seats_occupant(followers->items[j].text), jobs[i].id.data + 1);
+        error = redis_wait(asked[i], &followers);
+        for (size_t j = 0; j < followers->count; j++) {
+            add_post(outbox, seats_occupant(followers->items[j].text), pages[i].ref);
         }
     }
     return error;
+}
+
+/* Moves the jobs' cursors past them. */
+static GArray *next_pages(struct arena *arena, struct job *jobs, size_t count) {
+    GArray *pages = arena_array(arena, sizeof(struct page));
+    for (struct job *job = jobs; job < jobs + count; job++) {
+        for (size_t i = 0; i < PAGES_PER_STEP && job->cursor > 0; i++) {
+            g_array_append_vals(pages, &(struct page){job->id.data + 1, --job->cursor}, 1);
+        }
+    }
+    return pages;
 }
 
 /* Sends some of what is left, from the addressee `*next` on. */
@@ -101,11 +119,12 @@ static const struct error *push(struct feed *feed, struct arena *arena, struct j
     g_autoptr(GHashTable) by_reader = g_hash_table_new(bytes_table_hash, bytes_table_equal);
     struct outbox outbox = {feed, arena, by_reader, arena_array(arena, sizeof(struct addressee *)),
                             arena_array(arena, sizeof(struct item))};
+    const GArray *pages = next_pages(arena, jobs, count);
     const struct error *error = nullptr;
-    for (size_t first = 0; !error && first < count; first += PAGES_AT_ONCE) {
+    for (size_t first = 0; !error && first < pages->len; first += PAGES_AT_ONCE) {
         struct arena *scratch = arena_new();
-        error = error_copy(
-            arena, address(&outbox, scratch, jobs + first, MIN(PAGES_AT_ONCE, count - first)));
+        error = error_copy(arena, address(&outbox, scratch, &g_array_index(pages, struct page, first),
+                                          MIN(PAGES_AT_ONCE, pages->len - first)));
         arena_free(scratch);
     }
     for (size_t next = 0; !error && next < outbox.addressees->len;) {
@@ -164,6 +183,6 @@ const struct job_kind delivery_job = {
     .step = take_step,
     .steps_at_once = STEPS_AT_ONCE,
     .step_weight = FOLLOWERS_PER_STEP,
-    .usual_weight = SEATS_PER_PAGE,
+    .usual_weight = FOLLOWERS_PER_JOB,
     .redone_after_failover = true,
 };
