@@ -226,14 +226,17 @@ struct bulletin *bulletin_follow(struct arena *arena, struct feed *feed) {
     return bulletin;
 }
 
+bool bulletin_is_pull_author(const struct bulletin *bulletin, uint64_t author) {
+    return bulletin->low_bits_seen[author % LOW_BITS] &&
+           g_hash_table_contains(bulletin->pull_authors, GSIZE_TO_POINTER(author));
+}
+
 struct author_set bulletin_pull_authors(const struct bulletin *bulletin, struct arena *arena,
                                         struct author_set authors) {
     struct author_set found = {arena_alloc(arena, authors.count * sizeof *authors.numbers), 0};
     for (size_t i = 0; i < authors.count; i++) {
-        uint64_t author = authors.numbers[i];
-        if (bulletin->low_bits_seen[author % LOW_BITS] &&
-            g_hash_table_contains(bulletin->pull_authors, GSIZE_TO_POINTER(author))) {
-            found.numbers[found.count++] = author;
+        if (bulletin_is_pull_author(bulletin, authors.numbers[i])) {
+            found.numbers[found.count++] = authors.numbers[i];
         }
     }
     return found;

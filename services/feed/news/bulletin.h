@@ -32,3 +32,4 @@ const struct error *bulletin_learn(struct bulletin *bulletin, struct arena *aren
 /* Those of `authors` whose posts do not all reach inboxes. */
 struct author_set bulletin_pull_authors(const struct bulletin *bulletin, struct arena *arena,
                                         struct author_set authors);
+bool bulletin_is_pull_author(const struct bulletin *bulletin, uint64_t author);

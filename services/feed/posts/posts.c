@@ -22,6 +22,15 @@ static void read_post(struct bytes stored, struct post *post) {
     }
 }
 
+/* Other calls are likely to want a pull author's post at the same moment. */
+static struct redis_command *ask_for(struct feed *feed, struct arena *arena, struct ref ref) {
+    bool shared = bulletin_is_pull_author(feed->bulletin, ref.author);
+    metric_add(METRIC_POST_MISSES, 1);
+    return (shared ? redis_read_shared : redis_read)(
+        feed->redis, arena, "HGET", author_key(arena, KEY_POSTS, ref.author),
+        BYTES_LIST(bytes_of_number(arena, ref.stamp, STAMP_SIZE)));
+}
+
 const struct error *posts_fetch(struct feed *feed, struct arena *arena, struct post *posts,
                                 size_t count) {
     struct redis_command **asked = ARENA_NEW(arena, struct redis_command *, count);
@@ -33,11 +42,8 @@ const struct error *posts_fetch(struct feed *feed, struct arena *arena, struct p
         if (copies_get(feed->copies, ref, &copy)) {
             read_post(bytes_copy(arena, copy), &posts[i]);
         } else {
-            metric_add(METRIC_POST_MISSES, 1);
-            asked[i] =
-                redis_read(feed->redis, arena, "HGET", author_key(arena, KEY_POSTS, ref.author),
-                           BYTES_LIST(bytes_of_number(arena, ref.stamp, STAMP_SIZE)));
-        }
+                        asked[i] = ask_for(feed, arena, ref);
+}
     }
     const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {

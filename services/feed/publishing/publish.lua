@@ -64,7 +64,7 @@ for i = 4, #ARGV, 2 do
   if outcome == STORED then
     local stamp = news:sub(2, 8)
     redis.call('HSET', KEYS[2], stamp, head .. ARGV[i + 1])
-    redis.call('ZADD', KEYS[3], 0, stamp)
+    redis.call('ZADD', KEYS[3], '0', stamp)
     add_to_inbox(KEYS[6], news:sub(2))
     job.add(KEYS[7], news, now)
   end
