@@ -1,6 +1,6 @@
 std = 'lua51'
 max_line_length = 100
-read_globals = { 'redis', 'struct', 'KEYS', 'ARGV' }
+read_globals = { 'redis', 'struct', 'KEYS', 'ARGV', 'from_c' }
 
 -- These files are pasted into others by an --#include line, which luacheck does not follow.
 local included = {

@@ -57,6 +57,12 @@ def prepare(
     side.command_line("snapshot", "build", "board")
 
 
+def await_rest(bench: Bench, side: Side) -> None:
+    """Until the scheduler has seen to every board that was written to."""
+    while bench.scale >= 1 and side.redis("ZCARD", "rf:{boards}marks") != "0":
+        time.sleep(1)
+
+
 def warm(bench: Bench, side: Side, members: int) -> None:
     """Fills the replica's snapshot cache."""
     run(side, Load("ranks", "ranking", members, max(members // 2000, 1)), bench.next_seed())

@@ -1,6 +1,7 @@
 """Feeds beside sorted sets."""
 
 import random
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -132,28 +133,27 @@ def time_graph(bench: Bench, graph: Graph) -> None:
         contest.time_backlog()
 
 
-def measure_inbox_memory(bench: Bench) -> None:
+def inbox_sizes(bench: Bench) -> Iterator[tuple[float, float]]:
     """One post by each of the authors followed, whom the inbox has to list too."""
     authors = [name(n) for n in range(graphs.FOLLOWED)]
     with bench.lab.contenders() as sides:
         start_feed(sides[0])
         graphs.import_follows(bench, sides, (("reader", author) for author in authors))
         run_both(sides, calls_by(bench, "any-feed", ["reader"]), 0)
-        run_both(sides, calls_by(bench, "publish", authors), 0)
-        for when in ("as delivered", "once read"):
+        for workload, ids in [("publish", authors), ("feed", ["reader"])]:
+            run_both(sides, calls_by(bench, workload, ids), 0)
             ours, recipe = (
-                int(
-                    side.redis(
-                        "MEMORY", "USAGE", side.redis("KEYS", "*inbox:reader"), "SAMPLES", "0"
-                    )
-                )
-                / len(authors)
+                side.redis("MEMORY", "USAGE", side.redis("KEYS", "*inbox:reader"), "SAMPLES", "0")
                 for side in sides
             )
-            bench.report.add_other(
-                f"Inbox memory for each of 200 entries, {when}", "B", [(ours, recipe)], 6
-            )
-            run_both(sides, calls_by(bench, "feed", ["reader"]), 0)
+            yield int(ours) / len(authors), int(recipe) / len(authors)
+
+
+def measure_inbox_memory(bench: Bench) -> None:
+    """When a delivery compacts an inbox is partly chance, so it takes rounds too."""
+    rounds = [list(inbox_sizes(bench)) for _ in range(bench.rounds)]
+    for when, sizes in zip(("as delivered", "once read"), zip(*rounds)):
+        bench.report.add_other(f"Inbox memory for each of 200 entries, {when}", "B", [*sizes], 6)
 
 
 def time_feed(bench: Bench, users: int) -> None:

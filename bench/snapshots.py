@@ -131,8 +131,7 @@ def time_idle_boards(bench: Bench) -> None:
         side.start_scheduler()
         count = max(int(IDLE_BOARDS * bench.scale), 1)
         boards.create_many(bench, side, count, 1)
-        while bench.scale >= 1 and side.redis("ZCARD", "rf:{boards}marks") != "0":
-            time.sleep(1)
+        boards.await_rest(bench, side)
         _, total_before = side.cpu_seconds()
         seconds = IDLE_SECONDS * bench.scale
         percent = percent_of_core(side, side.scheduler, seconds)

@@ -123,6 +123,8 @@ class Trial:
     def time_boards(self) -> Iterator[tuple[str, Sample]]:
         condition = self.condition
         for name, workload, calls, at_once in RANKING_CALLS + methods.CALLS:
+            if condition.boards > 1 and workload == methods.CALLS[0][1]:
+                boards.await_rest(self.bench, self.side)
             load = methods.load_for(self.bench, workload, condition.members, calls)
             yield name, run(
                 self.side, replace(load, flags=condition.flags(at_once)), self.bench.next_seed()

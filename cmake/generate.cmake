@@ -26,7 +26,7 @@ endfunction()
 function(add_redis_scripts target)
   set(directory "${CMAKE_BINARY_DIR}/scripts/${target}")
   set(script "${PROJECT_SOURCE_DIR}/cmake/redis_script.cmake")
-  file(GLOB_RECURSE includable "${PROJECT_SOURCE_DIR}/shared/*.lua" "${PROJECT_SOURCE_DIR}/services/*.lua")
+  file(GLOB_RECURSE includable shared/*.lua shared/*.h services/*.lua services/*.h)
   foreach(input IN LISTS ARGN)
     cmake_path(GET input FILENAME name)
     add_custom_command(OUTPUT "${directory}/${name}.h"

@@ -43,19 +43,14 @@ struct submission {
 };
 
 static struct submission send_submission(struct rpc_call *call,
-                                         const Rankfeed__V1__SubmitScoreRequest *request,
-                                         bool ranked) {
+                                         const Rankfeed__V1__SubmitScoreRequest *request) {
     struct bytes board = bytes_of(request->board_id);
     struct bytes member = bytes_of(request->member_id);
     struct bytes score = bytes_decimal(call->arena, (uint64_t)request->score);
-    struct submission submission = {.write = redis_write(call->context, call->arena,
-                                                         ranked ? "ZINCRBY" : "ZADD", board,
-                                                         BYTES_LIST(score, member))};
-    if (ranked) {
-        submission.rank =
-            redis_read(call->context, call->arena, "ZREVRANK", board, BYTES_LIST(member));
-    }
-    return submission;
+    struct redis_command *write =
+        redis_write(call->context, call->arena, "ZINCRBY", board, BYTES_LIST(score, member));
+    return (struct submission){
+        write, redis_read(call->context, call->arena, "ZREVRANK", board, BYTES_LIST(member))};
 }
 
 static const struct error *await_submission(struct arena *arena, struct submission submission,
@@ -63,7 +58,7 @@ static const struct error *await_submission(struct arena *arena, struct submissi
     const struct reply *score = nullptr;
     const struct reply *rank = nullptr;
     const struct error *error = redis_wait(submission.write, &score);
-    if (!error && submission.rank) {
+    if (!error) {
         error = redis_wait(submission.rank, &rank);
         *entry = entry_of(arena, member, score, rank->integer);
     }
@@ -73,24 +68,42 @@ static const struct error *await_submission(struct arena *arena, struct submissi
 static const struct error *submit_score(struct rpc_call *call) {
     const Rankfeed__V1__SubmitScoreRequest *request = call->request;
     Rankfeed__V1__SubmitScoreResponse *response = call->response;
-    return await_submission(call->arena, send_submission(call, request, true), request->member_id,
+    return await_submission(call->arena, send_submission(call, request), request->member_id,
                             &response->entry);
+}
+
+/* One command for the batch, which an import makes all of one board. */
+static const struct error *import_scores(struct rpc_call *call) {
+    const Rankfeed__V1__BatchSubmitScoresRequest *request = call->request;
+    struct bytes *pairs = ARENA_NEW(call->arena, struct bytes, 2 * request->n_submissions);
+    for (size_t i = 0; i < request->n_submissions; i++) {
+        pairs[2 * i] = bytes_decimal(call->arena, (uint64_t)request->submissions[i]->score);
+        pairs[2 * i + 1] = bytes_of(request->submissions[i]->member_id);
+    }
+    return redis_wait(redis_write(call->context, call->arena, "ZADD",
+                                  bytes_of(request->submissions[0]->board_id),
+                                  (struct bytes_list){pairs, 2 * request->n_submissions}),
+                      nullptr);
 }
 
 static const struct error *batch_submit_scores(struct rpc_call *call) {
     const Rankfeed__V1__BatchSubmitScoresRequest *request = call->request;
     Rankfeed__V1__BatchSubmitScoresResponse *response = call->response;
-    struct submission *sent = ARENA_NEW(call->arena, struct submission, request->n_submissions);
-    for (size_t i = 0; i < request->n_submissions; i++) {
-        sent[i] = send_submission(call, request->submissions[i], !request->skip_ranks);
-    }
-    response->n_results = request->n_submissions;
-    response->results =
-        ARENA_NEW(call->arena, Rankfeed__V1__SubmitScoreResult *, response->n_results);
-    const struct error *error = nullptr;
-    for (size_t i = 0; !error && i < response->n_results; i++) {
+    size_t count = response->n_results = request->n_submissions;
+    response->results = ARENA_NEW(call->arena, Rankfeed__V1__SubmitScoreResult *, count);
+    for (size_t i = 0; i < count; i++) {
         response->results[i] =
             message_new(call->arena, &rankfeed__v1__submit_score_result__descriptor);
+    }
+    if (request->skip_ranks && count > 0) {
+        return import_scores(call);
+    }
+    struct submission *sent = ARENA_NEW(call->arena, struct submission, count);
+    for (size_t i = 0; i < count; i++) {
+        sent[i] = send_submission(call, request->submissions[i]);
+    }
+    const struct error *error = nullptr;
+    for (size_t i = 0; !error && i < count; i++) {
         error = await_submission(call->arena, sent[i], request->submissions[i]->member_id,
                                  &response->results[i]->entry);
     }

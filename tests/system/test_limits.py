@@ -1,6 +1,7 @@
 """The limits of docs/api.md are taken at their edge, and refused past it."""
 
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -192,6 +193,36 @@ def test_so_many_streams_may_be_open(lab, store, method, limit):
         next(feed.stream(method, **fields))
     assert feed.is_serving() and all(stream.cancel() for stream in streams)
     eventually(lambda: feed.metrics()["rankfeed_streams"] == 0)
+
+
+@timed
+def test_the_last_million_finals_are_listed(lab, store):
+    """All but two are copies of the first, and Redis drops them a hundred at a time."""
+    ranking = lab.server("ranking", store)
+    scheduler = lab.scheduler(store, ranking).capped()
+    Board(ranking, scheduler, id="first").finalize(force=True)
+    key = "rf:{boards}finals"
+    ((_, entry),) = store.client.xrange(key)
+    copy = "for _ = 1, ARGV[2] do redis.call('XADD', KEYS[1], '*', 'final', ARGV[1]) end"
+    token = scheduler.ListFinals().resume_token
+
+    def add(copies, board_id):
+        for done in range(0, copies, 10_000):
+            store.client.eval(copy, 1, key, entry[b"final"], min(copies - done, 10_000))
+        Board(ranking, scheduler, id=board_id).finalize(force=True)
+
+    def listed(token=""):
+        while True:
+            page = scheduler.ListFinals(page_size=1000, page_token=token)
+            yield from (final.board_id for final in page.finals)
+            if not (token := page.next_page_token):
+                return
+
+    add(1_000_000 - 2, "edge")
+    assert Counter(listed()) == {"first": 1_000_000 - 1, "edge": 1}
+    add(5000, "past")
+    *_, last = kept = list(listed(token))
+    assert 1_000_000 <= len(kept) <= 1_000_100 and last == "past"
 
 
 def largest_requests(ranking, feed):

@@ -6,7 +6,9 @@ import socket
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
+from itertools import chain
 from pathlib import Path
+from statistics import fmean, median
 
 import grpc
 import pytest
@@ -145,9 +147,35 @@ def apart(lab):
     confine(os.getpid(), cores)
 
 
+def capacity(call, count=300):
+    start = time.monotonic()
+    concurrently(lambda _: call(), range(count), threads=8)
+    return count / (time.monotonic() - start)
+
+
+def flood(begin, rate, seconds):
+    """Returns the calls offered and those answered in time, a second, and each refusal's wait."""
+    answers = []
+
+    def send(began):
+        begin().add_done_callback(lambda f: answers.append((f.code(), began, time.monotonic())))
+
+    start, count = time.monotonic(), int(rate * seconds)
+    for n in range(count):
+        time.sleep(max(start + n / rate - time.monotonic(), 0))
+        send(time.monotonic())
+    end = time.monotonic()
+    eventually(lambda: len(answers) == count)
+    assert end - start < 1.1 * seconds
+    useful = sum(code == Code.OK and done < end for code, _, done in answers)
+    waits = [done - began for code, began, done in answers if code == Code.RESOURCE_EXHAUSTED]
+    return count / (end - start), useful / (end - start), waits
+
+
 @timed
 @pytest.mark.parametrize("kind", ["live reads", "snapshot reads", "writes"])
 def test_at_ten_times_capacity_most_of_it_is_still_used(lab, store, apart, kind):
+    """A machine's speed drifts, so floods alternate with measures of the peak."""
     ranking = lab.server("ranking", store)
     board = Board(ranking, lab.scheduler(store, ranking), "ADD", mode=1 + (kind != "live reads"))
     members = [f"m{n}" for n in range(4000 if kind == "snapshot reads" else 1000)]
@@ -160,30 +188,16 @@ def test_at_ten_times_capacity_most_of_it_is_still_used(lab, store, apart, kind)
     apart()
     call = ranking.channel.unary_unary(f"/rankfeed.v1.RankingService/{method}")
 
-    def capacity():
-        start = time.monotonic()
-        concurrently(lambda _: call(request), range(600), threads=8)
-        return 600 / (time.monotonic() - start)
-
-    peak, seconds, answers = capacity(), 10, []
-
-    def send(began):
-        future = call.future(request, timeout=1)
-        future.add_done_callback(lambda f: answers.append((f.code(), began, time.monotonic())))
-
-    start, count = time.monotonic(), int(10 * peak * seconds)
-    for n in range(count):
-        time.sleep(max(start + n / (10 * peak) - time.monotonic(), 0))
-        send(time.monotonic())
-    end = time.monotonic()
-    eventually(lambda: len(answers) == count)
-    call(request, timeout=0.2)
-    useful = sum(code == Code.OK and done < end for code, _, done in answers) / (end - start)
-    waits = sorted(done - began for code, began, done in answers if code == Code.RESOURCE_EXHAUSTED)
-    peak = (peak + capacity()) / 2
+    peaks, floods = [capacity(lambda: call(request))], []
+    for _ in range(6):
+        floods.append(flood(lambda: call.future(request, timeout=1), 10 * fmean(peaks), 4))
+        call(request, timeout=0.2)
+        peaks.append(capacity(lambda: call(request)))
+    offers, answers, waits = zip(*floods)
+    peak, offered, useful = fmean(peaks), fmean(offers), fmean(answers)
+    wait = median(chain(*waits))
     print(
-        f"{kind}: peak {peak:.0f}/s, offered {count / (end - start):.0f}/s, useful {useful:.0f}/s,",
-        f"refused in {1000 * waits[len(waits) // 2]:.0f} ms, {peak_memory(ranking) // MIB} MiB",
-        Counter(code.name for code, *_ in answers),
+        f"{kind}: peak {peak:.0f}/s, offered {offered:.0f}/s, useful {useful:.0f}/s,",
+        f"refused in {1000 * wait:.0f} ms, {peak_memory(ranking) // MIB} MiB",
     )
-    assert end - start < 1.1 * seconds and useful > 0.8 * peak and waits[len(waits) // 2] < 0.1
+    assert useful > 0.8 * peak and wait < 0.1

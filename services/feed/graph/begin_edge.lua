@@ -4,7 +4,8 @@
 -- KEYS: the user's edges, the chores, whom the user blocks.
 -- ARGV: the edges.
 -- Returns for each the stored edge, which may be an earlier one, or a refusal.
-local MOST_FOLLOWED, MOST_SHUNNED = 5000, 10000 -- As in base/limits.h.
+local MOST_FOLLOWED = from_c('shared/base/limits.h', 'LIMIT_FOLLOWING')
+local MOST_SHUNNED = from_c('shared/base/limits.h', 'LIMIT_SHUNNED')
 --#include "shared/redis/clock.lua"
 --#include "shared/job/job.lua"
 --#include "services/feed/graph/edge.lua"

@@ -14,7 +14,7 @@
 
 #include "feed/graph/edge.h"
 
-/* So that by default Redis keeps a page packed. Also in update_seat.lua. */
+/* So that by default Redis keeps a page packed. */
 enum { SEATS_PER_PAGE = 500 };
 
 /* As in edge.lua. */

@@ -5,7 +5,7 @@
 -- ARGV: the edges, then milliseconds to remember them, in case their users' side is lost.
 -- Returns for each whether its seat is left:1, and the page's tally:4. Its revision rises with
 -- every change of its size.
-local SEATS_PER_PAGE = 500 -- As in seats.h.
+local SEATS_PER_PAGE = from_c('services/feed/graph/seats.h', 'SEATS_PER_PAGE')
 --#include "shared/redis/clock.lua"
 --#include "shared/job/job.lua"
 --#include "services/feed/graph/edge.lua"

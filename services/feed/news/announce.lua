@@ -3,7 +3,7 @@
 --
 -- KEYS: the bulletin, the pull authors.
 -- ARGV: about how many entries to keep, the authors to add, those to remove, and then the entries.
-local AUTHOR_SIZE = 6
+local AUTHOR_SIZE = from_c('services/feed/keys.h', 'AUTHOR_SIZE')
 
 for i, command in ipairs({ 'SADD', 'SREM' }) do
   local authors = ARGV[1 + i]

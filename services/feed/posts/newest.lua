@@ -1,5 +1,8 @@
 -- An author's newest stamps. See keys.h.
-local newest = { STAMPS = 32, STAMP_SIZE = 7 }
+local newest = {
+  STAMPS = from_c('services/feed/keys.h', 'NEWEST_STAMPS'),
+  STAMP_SIZE = from_c('services/feed/ref.h', 'STAMP_SIZE'),
+}
 
 function newest.rebuild(key, timeline)
   local stamps = redis.call('ZREVRANGE', timeline, 0, newest.STAMPS - 1)

@@ -42,8 +42,8 @@ const struct error *posts_fetch(struct feed *feed, struct arena *arena, struct p
         if (copies_get(feed->copies, ref, &copy)) {
             read_post(bytes_copy(arena, copy), &posts[i]);
         } else {
-                        asked[i] = ask_for(feed, arena, ref);
-}
+            asked[i] = ask_for(feed, arena, ref);
+        }
     }
     const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {

@@ -21,7 +21,8 @@ enum {
 
 struct job delivery_of_post(struct arena *arena, struct news news, uint64_t seats) {
     return (struct job){shard_of_author(news.ref.author), news_encode(arena, news),
-                        seats_pages(seats), .weight = WEIGHT_OF_A_JOB + MIN(seats, FOLLOWERS_PER_JOB)};
+                        seats_pages(seats),
+                        .weight = WEIGHT_OF_A_JOB + MIN(seats, FOLLOWERS_PER_JOB)};
 }
 
 /* The posts of one step, by reader. */
@@ -67,9 +68,9 @@ static const struct error *address(struct outbox *outbox, struct arena *arena,
     struct redis_command **asked = ARENA_NEW(arena, struct redis_command *, count);
     for (size_t i = 0; i < count; i++) {
         uint64_t author = ref_get(pages[i].ref).author;
-        asked[i] = redis_read_shared(outbox->feed->background_redis, arena, "HKEYS",
-                                     seats_page_key(arena, RELATION_FOLLOW, author, pages[i].number),
-                                     BYTES_NONE);
+        asked[i] = redis_read_shared(
+            outbox->feed->background_redis, arena, "HKEYS",
+            seats_page_key(arena, RELATION_FOLLOW, author, pages[i].number), BYTES_NONE);
     }
     const struct error *error = nullptr;
     for (size_t i = 0; !error && i < count; i++) {
@@ -123,8 +124,9 @@ static const struct error *push(struct feed *feed, struct arena *arena, struct j
     const struct error *error = nullptr;
     for (size_t first = 0; !error && first < pages->len; first += PAGES_AT_ONCE) {
         struct arena *scratch = arena_new();
-        error = error_copy(arena, address(&outbox, scratch, &g_array_index(pages, struct page, first),
-                                          MIN(PAGES_AT_ONCE, pages->len - first)));
+        error =
+            error_copy(arena, address(&outbox, scratch, &g_array_index(pages, struct page, first),
+                                      MIN(PAGES_AT_ONCE, pages->len - first)));
         arena_free(scratch);
     }
     for (size_t next = 0; !error && next < outbox.addressees->len;) {

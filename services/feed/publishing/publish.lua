@@ -9,7 +9,7 @@
 -- Returns nil if the author has been erased. Otherwise the seats given out, 1 if the author had
 -- not posted before, and for each post its news and one of these.
 local STORED, REPEATED, TOO_MANY, IN_THE_FUTURE = 0, 1, 2, 3
-local MOST_AT_ONE_TIME, HASH_SIZE = 1000, 8 -- The first is as in base/limits.h.
+local MOST_AT_ONE_TIME, HASH_SIZE = from_c('shared/base/limits.h', 'LIMIT_IMPORTS_AT_ONE_TIME'), 8
 --#include "shared/redis/clock.lua"
 --#include "shared/job/job.lua"
 --#include "services/feed/inbox/note.lua"
