@@ -12,7 +12,7 @@ local included = {
     'order' },
   ['services/ranking/members/recent.lua'] = { 'recent' },
   ['services/scheduler/ledger.lua'] = { 'ledger' },
-  ['services/feed/inbox/note.lua'] = { 'add_to_inbox' },
+  ['services/feed/note.lua'] = { 'add_to_inbox' },
   ['services/feed/graph/edge.lua'] = { 'edge' },
   ['services/feed/posts/newest.lua'] = { 'newest' },
 }

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from measure import Bench, Load, run
-from sides import Side
+from sides import Side, wait_until
 
 PARTS = 5
 GRACE_SECONDS = 6
@@ -59,8 +59,19 @@ def prepare(
 
 def await_rest(bench: Bench, side: Side) -> None:
     """Until the scheduler has seen to every board that was written to."""
-    while bench.scale >= 1 and side.redis("ZCARD", "rf:{boards}marks") != "0":
-        time.sleep(1)
+    if bench.scale >= 1:
+        wait_until(lambda: side.redis("ZCARD", "rf:{boards}marks") == "0", "boards stay marked", 1)
+
+
+def await_grace(bench: Bench) -> None:
+    """Until a base that was replaced is deleted."""
+    time.sleep(GRACE_SECONDS * min(bench.scale, 1))
+
+
+def finish_rehash(recipe: Side, members: int) -> None:
+    """A sorted set that has grown moves to its new table only as it is read."""
+    script = "for _ = 1, ARGV[1] do redis.call('ZSCORE', KEYS[1], '') end"
+    recipe.redis("EVAL", script, "1", "board", str(members))
 
 
 def warm(bench: Bench, side: Side, members: int) -> None:
@@ -76,8 +87,12 @@ def fold_percent(side: Side) -> int:
 def publish(side: Side) -> None:
     """Refreshes the snapshot, and waits for a fold if that sets one off."""
     side.command_line("snapshot", "build", "board")
-    while fold_percent(side) >= 100:
-        time.sleep(0.25)
+    wait_until(lambda: fold_percent(side) < 100, "the fold did not end", 0.25)
+
+
+def publish_if_ours(side: Side) -> None:
+    if side.scheduler != side.ranking:
+        publish(side)
 
 
 def write_until(bench: Bench, side: Side, members: int, percent: int) -> None:

@@ -25,10 +25,6 @@ def report(bench: Bench, file: str, x_title: str, labels: list[str], panels: lis
 
 
 def time_sizes(bench: Bench, sides: tuple[Side, Side], sizes: list[int]) -> None:
-    def publish(side: Side) -> None:
-        if side is sides[0]:
-            boards.publish(side)
-
     panels = [Panel(f"{name}, total CPU, µs", {side: [] for side in SIDES}) for name in CALLS]
     for first, size in zip([0, *sizes], sizes):
         for path in boards.score_files(bench, size, first):
@@ -36,8 +32,9 @@ def time_sizes(bench: Bench, sides: tuple[Side, Side], sizes: list[int]) -> None
                 boards.import_file(side, path)
         sides[0].command_line("snapshot", "build", "board", "--full")
         boards.warm(bench, sides[0], size)
+        boards.finish_rehash(sides[1], size)
         for panel, workload in zip(panels, CALLS.values()):
-            load = Load(workload, "ranking", size, 30_000, aftermath=publish)
+            load = Load(workload, "ranking", size, 30_000, aftermath=boards.publish_if_ours)
             for line, samples in zip(panel.lines.values(), zip(*bench.alternate(sides, load))):
                 line.append(median(sample.total_us for sample in samples))
     report(bench, "cost.svg", "Members", [f"{size:,}" for size in sizes], panels)

@@ -8,7 +8,7 @@ from statistics import median
 from graphs import WITH_AND_WITHOUT_CACHE, calls_by, import_follows, name, start_feed
 from measure import Bench, command_for, run
 from sides import Side
-from snapshots import percent_of_core, time_stall
+from stalls import time_stall
 
 ONE_AT_A_TIME = ("--in-flight", "1")
 
@@ -64,10 +64,10 @@ def time_watchers(bench: Bench, side: Side, count: int) -> None:
     start_feed(side, "--fanout-threshold=1")
     load = calls_by(bench, "watch", [name(n) for n in range(count)], "--in-flight", str(count))
     seconds, memory = max(10 * bench.scale, 1), side.peak_memory(side.feed)
-    without = percent_of_core(side, side.feed, seconds)
+    without = side.percent_of_core(side.feed, seconds)
     with subprocess.Popen(command_for(side, load, 0), stdout=subprocess.DEVNULL) as watching:
         time.sleep(seconds)
-        percent = percent_of_core(side, side.feed, seconds)
+        percent = side.percent_of_core(side.feed, seconds)
         each = (side.peak_memory(side.feed) - memory) / count / 1000
         note = f"{without:.2f}% with none; {each:.0f} KB each"
         bench.report.add_bound(

@@ -7,7 +7,8 @@ from itertools import accumulate
 
 import graphs
 from graphs import Graph, calls_by, name, start_feed
-from measure import Bench, Load, Round, run, run_both
+from measure import Bench, Load, run, run_both
+from report import Round
 from sides import Side
 
 PULL_AUTHORS_FOLLOWED = 10
@@ -59,6 +60,11 @@ class Contest:
             self.bench, "publish", [name(self.rng.randrange(self.pulled)) for _ in range(count)]
         )
 
+    def post_by_each(self) -> Load:
+        """So that the recipe has made its inboxes too before it is timed."""
+        authors = range(self.pulled, sum(count > 0 for count in self.graph.followers))
+        return calls_by(self.bench, "publish-batch", [name(author) for author in authors])
+
     def reads(self) -> Load:
         return calls_by(self.bench, "feed", self.rng.choices(self.readers, k=self.count(40_000)))
 
@@ -72,12 +78,7 @@ class Contest:
         graphs.import_follows(self.bench, self.sides, self.graph.edges())
         everyone = [name(user) for user in range(len(self.graph.followers))]
         run(self.sides[0], calls_by(self.bench, "any-feed", everyone), 0)
-        followed = {
-            author
-            for reader in self.graph.readers()
-            for author in self.graph.following[reader][:20]
-        }
-        self.both(calls_by(self.bench, "publish-batch", [name(author) for author in followed]))
+        self.both(self.post_by_each())
         self.both(self.deliveries("publish-batch", FILLING))
 
     def time_deliveries_and_reads(self) -> None:
@@ -90,6 +91,7 @@ class Contest:
             paced.append(self.both(self.deliveries("publish", PACED, paced=True)))
             self.both(self.pull_posts(self.pulled // 2 + 1))
             reads.append(self.both(self.reads()))
+            self.bench.next_seed()  # An odd number of seeds, so the other side goes first next.
         self.add("delivery, for each follower", deliveries, (3, 2.5))
         self.add("the same, paced so that no post waits", paced, (3, 2.5))
         self.add("`GetFeed`, 20 posts", reads, (2, 1.5))
@@ -114,6 +116,7 @@ class Contest:
 
     def time_backlog(self) -> None:
         start_recipe(self.sides[1], f"--pull-authors={self.pulled}", "--lists")
+        run(self.sides[1], self.post_by_each(), 0)
         self.both(self.deliveries("publish-batch", BACKLOG))
         rounds = [
             self.both(self.deliveries("publish-batch", BACKLOG)) for _ in range(self.bench.rounds)
@@ -160,4 +163,6 @@ def time_feed(bench: Bench, users: int) -> None:
     measure_inbox_memory(bench)
     if bench.real_graph:
         time_graph(bench, graphs.read_graph(bench.real_graph))
+    else:
+        print("  The real graph is skipped: give --graph")
     time_graph(bench, graphs.generate_graph(bench, users))

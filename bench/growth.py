@@ -1,6 +1,5 @@
 """How costs grow with a board, and a board that is far larger than a replica's cache."""
 
-import time
 from dataclasses import dataclass, replace
 from statistics import median
 
@@ -44,7 +43,7 @@ def measure_builds(bench: Bench, side: Side, members: int) -> PerMember:
     boards.prepare(bench, side, members)
     build = Load("build", "scheduler", members, 1)
     seconds = median(run(side, build, bench.next_seed()).seconds for _ in range(BUILD_ROUNDS))
-    time.sleep(boards.GRACE_SECONDS * min(bench.scale, 1))
+    boards.await_grace(bench)
     return PerMember(
         build_us=seconds * 1e6 / members,
         redis_bytes=(side.redis_bytes() - empty) / members,

@@ -12,6 +12,7 @@ def time_live(bench: Bench, snapshot_members: int) -> None:
         for path in boards.score_files(bench, members):
             for side in sides:
                 boards.import_file(side, path)
+        boards.finish_rehash(sides[1], members)
         for name, workload in [
             ("`GetAround`", "around"),
             ("`SubmitScore`", "submit"),

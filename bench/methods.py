@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import boards
 from measure import Bench, Load, run
-from sides import Side
-from snapshots import time_board_stall
+from sides import Side, wait_until
+from stalls import time_board_stall
 
 # In an order in which each finds what it needs. The second number is how many calls go at once.
 CALLS = [
@@ -78,8 +78,7 @@ def delete(bench: Bench, side: Side, members: int, board: str = "board") -> None
         replace(load_for(bench, "delete-board", members), flags=("--board", board)),
         bench.next_seed(),
     )
-    while side.redis("SCARD", "rf:{boards}deleted") != "0":
-        time.sleep(0.1)
+    wait_until(lambda: side.redis("SCARD", "rf:{boards}deleted") == "0", "the board stays", 0.1)
 
 
 def time_methods(bench: Bench, members: int) -> None:

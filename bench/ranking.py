@@ -37,7 +37,7 @@ def used_memory(sides: Sides) -> list[int]:
 
 
 def measure_memory(bench: Bench, sides: Sides, members: int, empty: list[int], when: str) -> None:
-    time.sleep(boards.GRACE_SECONDS * min(bench.scale, 1))
+    boards.await_grace(bench)
     ours, recipe = ((full - before) / members for before, full in zip(empty, used_memory(sides)))
     bench.report.add_other(f"Redis memory for each member, {when}", "B", [(ours, recipe)], 2)
 
@@ -52,12 +52,8 @@ def time_reads(bench: Bench, sides: Sides, members: int) -> None:
 
 
 def time_writes(bench: Bench, sides: Sides, members: int) -> None:
-    def publish(side: Side) -> None:
-        if side is sides[0]:
-            boards.publish(side)
-
-    single = Load("submit", "ranking", members, 150_000, aftermath=publish)
-    batch = Load("batch", "ranking", members, 3000, 100, aftermath=publish)
+    single = Load("submit", "ranking", members, 150_000, aftermath=boards.publish_if_ours)
+    batch = Load("batch", "ranking", members, 3000, 100, aftermath=boards.publish_if_ours)
     for name, load, targets in [
         ("`SubmitScore` with rank", single, (3, 1.3)),
         ("The same, each in batches of 100", batch, (3, 2.0)),
@@ -72,6 +68,7 @@ def time_ranking(bench: Bench, members: int) -> None:
         boards.create(ours, "1d")
         empty = used_memory(sides)
         time_import(bench, sides, members)
+        boards.finish_rehash(sides[1], members)
         time_build(bench, sides, members)
         measure_memory(bench, sides, members, empty, "after a build")
         boards.warm(bench, ours, members)

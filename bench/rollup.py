@@ -1,20 +1,11 @@
 """A week from its days, beside ZUNIONSTORE."""
 
-import time
-from collections.abc import Callable
-
 import boards
-from measure import Bench
-from snapshots import time_board_stall
+from measure import Bench, seconds_for
+from stalls import time_board_stall
 
 DAYS = [f"--at=2022-08-{day}T12:00:00Z" for day in range(15, 22)]
 ROUNDS = 3
-
-
-def seconds_for(work: Callable[[], object]) -> float:
-    start = time.monotonic()
-    work()
-    return time.monotonic() - start
 
 
 def time_rollup(bench: Bench, snapshot_members: int) -> None:

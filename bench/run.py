@@ -13,9 +13,10 @@ from fame import time_fame
 from feed import time_feed
 from growth import time_growth
 from live import time_live
-from measure import Bench, Report
+from measure import Bench
 from methods import time_methods
 from ranking import time_ranking
+from report import Report
 from rollup import time_rollup
 from sides import FSYNC, Lab
 from sizing import measure_sizes

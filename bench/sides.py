@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 CLUSTER_NODES = 3
+LONGEST_WAIT_SECONDS = 300
 FSYNC = ["--appendonly", "yes", "--appendfsync", "always"]
 
 
@@ -76,6 +77,11 @@ class Side:
     def peak_memory(self, address: str) -> int:
         return process_peak_memory(self.service_pids[address])
 
+    def percent_of_core(self, address: str, seconds: float) -> float:
+        before = process_cpu_seconds(self.service_pids[address])
+        time.sleep(seconds)
+        return 100 * (process_cpu_seconds(self.service_pids[address]) - before) / seconds
+
     def redis_bytes(self) -> int:
         return int(self.redis_info("used_memory"))
 
@@ -124,12 +130,12 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def wait_until(condition: Callable[[], bool], failure: str) -> None:
-    deadline = time.monotonic() + 20
+def wait_until(condition: Callable[[], bool], failure: str, pause: float = 0.05) -> None:
+    deadline = time.monotonic() + LONGEST_WAIT_SECONDS
     while not condition():
         if time.monotonic() > deadline:
             raise RuntimeError(failure)
-        time.sleep(0.05)
+        time.sleep(pause)
 
 
 def process_peak_memory(pid: int) -> int:

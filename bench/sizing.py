@@ -1,7 +1,5 @@
 """The memory that each kind of data takes, for planning a deployment."""
 
-import time
-
 import boards
 import graphs
 from growth import time_small_cache
@@ -25,7 +23,7 @@ def measure_snapshot_board(bench: Bench, members: int) -> list[list[str]]:
             ("the scheduler at its peak", f"{side.peak_memory(side.scheduler) / MIB:,.0f} MiB"),
             ("a full build", f"{build.seconds:.0f} s, and {build.total_us / 1e6:.0f} s of CPU"),
         ]
-        time.sleep(boards.GRACE_SECONDS * min(bench.scale, 1))
+        boards.await_grace(bench)
         time_small_cache(bench, side, members)
     return [[f"A snapshot board of {members:,}: {name}", figure] for name, figure in figures]
 

@@ -12,7 +12,8 @@ from pathlib import Path
 import boards
 import graphs
 import methods
-from measure import Bench, Load, Sample, run
+from measure import Bench, Load, run
+from report import Sample
 from sides import FSYNC, Side
 
 MOST_USERS, FOLLOWED, POSTS = 5000, 20, 3
@@ -119,12 +120,18 @@ class Trial:
         condition = self.condition
         calls = max(condition.members // 2000, condition.boards)
         run(self.side, Load("ranks", "ranking", condition.members, calls, 1, condition.flags()), 0)
+        self.rest()
+
+    def rest(self) -> None:
+        """Or refreshing many boards would count against the calls that come next."""
+        if self.condition.boards > 1:
+            boards.await_rest(self.bench, self.side)
 
     def time_boards(self) -> Iterator[tuple[str, Sample]]:
         condition = self.condition
         for name, workload, calls, at_once in RANKING_CALLS + methods.CALLS:
-            if condition.boards > 1 and workload == methods.CALLS[0][1]:
-                boards.await_rest(self.bench, self.side)
+            if workload == methods.CALLS[0][1]:
+                self.rest()
             load = methods.load_for(self.bench, workload, condition.members, calls)
             yield name, run(
                 self.side, replace(load, flags=condition.flags(at_once)), self.bench.next_seed()

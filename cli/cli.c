@@ -38,7 +38,7 @@ const struct flag *cli_flags(struct cli *cli) {
     for (struct flag *flag = flags; flag->name; flag++) {
         flag->hidden = true;
     }
-    return memcpy(arena_alloc(cli->arena, sizeof flags), flags, sizeof flags);
+    return arena_copy(cli->arena, flags, sizeof flags);
 }
 
 const struct error *cli_open(struct cli *cli) {

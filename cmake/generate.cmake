@@ -26,13 +26,12 @@ endfunction()
 function(add_redis_scripts target)
   set(directory "${CMAKE_BINARY_DIR}/scripts/${target}")
   set(script "${PROJECT_SOURCE_DIR}/cmake/redis_script.cmake")
-  file(GLOB_RECURSE includable shared/*.lua shared/*.h services/*.lua services/*.h)
   foreach(input IN LISTS ARGN)
     cmake_path(GET input FILENAME name)
     add_custom_command(OUTPUT "${directory}/${name}.h"
       COMMAND "${CMAKE_COMMAND}" "-DINPUT=${input}" "-DOUTPUT=${directory}/${name}.h"
               "-DROOT=${PROJECT_SOURCE_DIR}" -P "${script}"
-      DEPENDS "${input}" "${script}" ${includable} VERBATIM)
+      DEPENDS "${input}" "${script}" DEPFILE "${directory}/${name}.h.d" VERBATIM)
     target_sources(${target} PRIVATE "${directory}/${name}.h")
   endforeach()
   target_include_directories(${target} SYSTEM PRIVATE "${directory}")

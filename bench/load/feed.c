@@ -9,7 +9,7 @@ enum {
     PAGE_SIZE = 20,
     BATCH_SIZE = 100,
     BODY_SIZE = 140,
-    DELIVERY_POLL_MS = 250,
+    DELIVERY_POLL_MS = 100, /* Asking costs Rankfeed a script for each shard. */
     DEEP_PAGES = 60,
 };
 

@@ -46,7 +46,7 @@ static struct submission send_submission(struct rpc_call *call,
                                          const Rankfeed__V1__SubmitScoreRequest *request) {
     struct bytes board = bytes_of(request->board_id);
     struct bytes member = bytes_of(request->member_id);
-    struct bytes score = bytes_decimal(call->arena, (uint64_t)request->score);
+    struct bytes score = bytes_signed_decimal(call->arena, request->score);
     struct redis_command *write =
         redis_write(call->context, call->arena, "ZINCRBY", board, BYTES_LIST(score, member));
     return (struct submission){
@@ -77,7 +77,7 @@ static const struct error *import_scores(struct rpc_call *call) {
     const Rankfeed__V1__BatchSubmitScoresRequest *request = call->request;
     struct bytes *pairs = ARENA_NEW(call->arena, struct bytes, 2 * request->n_submissions);
     for (size_t i = 0; i < request->n_submissions; i++) {
-        pairs[2 * i] = bytes_decimal(call->arena, (uint64_t)request->submissions[i]->score);
+        pairs[2 * i] = bytes_signed_decimal(call->arena, request->submissions[i]->score);
         pairs[2 * i + 1] = bytes_of(request->submissions[i]->member_id);
     }
     return redis_wait(redis_write(call->context, call->arena, "ZADD",

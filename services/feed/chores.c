@@ -1,29 +1,8 @@
 #include "feed/chores.h"
 
-#include "feed/graph/erasure.h"
-#include "feed/graph/relations.h"
-#include "feed/news/bulletin.h"
+#include "feed/keys.h"
 
 enum { CHORES_AT_ONCE = 32 };
 
-static const struct error *take_step(void *context, struct arena *arena, struct job *job, size_t) {
-    struct feed feed = *(struct feed *)context;
-    feed.redis = feed.background_redis;
-    struct edge edge;
-    if (edge_decode(job->id, &edge)) {
-        return relations_finish(&feed, arena, &edge);
-    }
-    struct news news;
-    if (!news_decode(job->id, &news)) {
-        return error_new(arena, REASON_DAMAGED_DATA, "a job is damaged");
-    }
-    return news.kind == NEWS_ERASED ? erasure_step(&feed, arena, job)
-                                    : bulletin_announce(feed.redis, arena, &news, 1);
-}
-
-const struct job_kind chore_job = {"chores",
-                                   FEED_SHARDS,
-                                   shard_tag,
-                                   take_step,
-                                   .steps_at_once = CHORES_AT_ONCE,
-                                   .redone_after_failover = true};
+const struct job_kind chore_job = {"chores", FEED_SHARDS, shard_tag,
+                                   .steps_at_once = CHORES_AT_ONCE, .redone_after_failover = true};

@@ -1,6 +1,7 @@
 /* The jobs that finish a call's work if it dies halfway. A chore's first byte says what it is. */
 #pragma once
 
-#include "feed/feed.h"
+#include "job/job.h"
 
+/* Its step is in recovery.c. */
 extern const struct job_kind chore_job;

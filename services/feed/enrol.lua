@@ -4,7 +4,7 @@
 -- KEYS: the user, the author that is proposed, the user's inbox, the user's part of the roll.
 -- ARGV: the number that is proposed, the user's id.
 -- Returns the user's number, or nil if the one proposed is another's.
---#include "services/feed/inbox/note.lua"
+--#include "services/feed/note.lua"
 
 local number = redis.call('GET', KEYS[1])
 if number or redis.call('HSETNX', KEYS[2], 'clock', 0) == 0 then

@@ -1,5 +1,4 @@
 #include "base/clock.h"
-#include "feed/chores.h"
 #include "feed/methods/methods.h"
 #include "feed/news/bulletin.h"
 #include "feed/news/copies.h"
@@ -7,6 +6,7 @@
 #include "feed/news/watchers.h"
 #include "feed/publishing/delivery.h"
 #include "feed/reading/ranks.h"
+#include "feed/recovery.h"
 #include "service/service.h"
 
 static const struct rpc_method feed_methods[] = {
@@ -61,7 +61,7 @@ static const struct error *start(const struct service *service, void *context) {
     feed->bulletin = bulletin_follow(arena, feed);
     feed->horizon = horizon_follow(arena, feed->redis, &delivery_job);
     feed->deliveries = job_runner_start(arena, feed->background_redis, &delivery_job, feed);
-    feed->chores = job_runner_start(arena, feed->background_redis, &chore_job, feed);
+    feed->chores = recovery_start(arena, feed);
     rpc_server_add(service->server,
                    (struct rpc_service){.descriptor = &rankfeed__v1__feed_service__descriptor,
                                         .methods = feed_methods,

@@ -17,9 +17,7 @@ struct blanking {
 };
 
 static bool is_erased(const struct blanking *blanking, const struct row *row) {
-    return row->member.size > 0 &&
-           g_hash_table_contains(blanking->erasures,
-                                 &(uint64_t){erasure_of(blanking->mirror->shelf, row->member)});
+    return erasures_include(blanking->erasures, blanking->mirror->shelf, row->member);
 }
 
 static const struct error *blank_if_erased(const struct blanking *blanking, struct arena *arena,

@@ -6,6 +6,7 @@
 #include "rpc/page_token.h"
 #include "scheduler/finals.h"
 #include "scheduler/register.h"
+#include "snapshot/view.h"
 
 enum { USUAL_PAGE_SIZE = 100 };
 
@@ -26,8 +27,7 @@ static const struct error *find_period(struct rpc_call *call, const char *board_
     const Manifest *manifest = &situation->published.manifest;
     if (!error && clock_wall_ms() >= (manifest_is_final(manifest) ? manifest->seal.expire_ms
                                                                   : source->expire_ms)) {
-        return error_new(call->arena, REASON_PERIOD_NOT_KEPT,
-                         "at is in a period that is past the board's retention");
+        return view_not_kept(call->arena);
     }
     return error;
 }
@@ -76,7 +76,7 @@ const struct error *finalize_period(struct rpc_call *call) {
     if (error) {
         return error;
     }
-    response->view = manifest_view(call->arena, manifest, &source.cadence, manifest->rows);
+    response->view = view_of_manifest(call->arena, manifest, &source.cadence, manifest->rows);
     response->checksum = register_checksum(call->arena, &manifest->seal);
     return announce(call, &source, manifest);
 }
@@ -137,7 +137,7 @@ const struct error *amend_final(struct rpc_call *call) {
         return error;
     }
     const Manifest *manifest = &situation.published.manifest;
-    response->view = manifest_view(call->arena, manifest, &source.cadence, manifest->rows);
+    response->view = view_of_manifest(call->arena, manifest, &source.cadence, manifest->rows);
     response->checksum = register_checksum(call->arena, &manifest->seal);
     return announce(call, &source, manifest);
 }

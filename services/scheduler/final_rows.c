@@ -34,11 +34,6 @@ struct final_rows *final_rows_new(struct arena *arena, const struct edition *edi
     return rows;
 }
 
-static bool is_erased(const struct final_rows *rows, struct bytes member) {
-    return g_hash_table_size(rows->erasing) > 0 &&
-           g_hash_table_contains(rows->erasing, &(uint64_t){erasure_of(rows->shelf, member)});
-}
-
 static void sum_up(struct final_rows *rows, const struct row *row) {
     struct standing standing = row_standing(rows->directions, row);
     char numbers[3 * NUMBER_SIZE];
@@ -56,7 +51,8 @@ size_t final_rows_pass(struct final_rows *rows, struct row *given, size_t count)
             g_hash_table_contains(rows->disqualified, &row.member)) {
             continue;
         }
-        row.member = is_erased(rows, row.member) ? BYTES("") : row.member;
+        row.member =
+            erasures_include(rows->erasing, rows->shelf, row.member) ? BYTES("") : row.member;
         sum_up(rows, &row);
         given[kept++] = row;
     }

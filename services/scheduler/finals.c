@@ -100,7 +100,7 @@ const struct error *final_abandon(struct edition *edition, struct arena *arena,
     error = error ? error : request_build(shelf, arena, REQUEST_FULL_BUILD, nullptr);
     return error ? error
                  : redis_wait(redis_eval(shelf.redis, arena, &abandon_lua,
-                                         BYTES_LIST(shelf_key(shelf, arena, "snapshot")),
+                                         BYTES_LIST(manifest_key(shelf, arena)),
                                          BYTES_LIST(situation->published.stored)),
                               nullptr);
 }

@@ -75,7 +75,7 @@ static const struct error *announce(struct fold *fold) {
     struct shelf shelf = fold->draft.shelf;
     struct arena *arena = fold->arena;
     const struct error *error = redis_wait(
-        redis_write(shelf.redis, arena, "HSET", shelf_key(shelf, arena, "snapshot"),
+        redis_write(shelf.redis, arena, "HSET", manifest_key(shelf, arena),
                     BYTES_LIST(BYTES("upcoming"), manifest_pack(arena, Base_fields, &fold->base))),
         nullptr);
     mirror_expect(&fold->edition->mirror, &fold->base);

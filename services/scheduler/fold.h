@@ -7,7 +7,8 @@
  * So a fold changes neither rows nor version. */
 #pragma once
 
-#include "scheduler/refresh.h"
+#include "scheduler/edition.h"
+#include "scheduler/orders.h"
 
 /* What a snapshot's deltas cost, in bytes. */
 size_t fold_weight(const Manifest *manifest);

@@ -66,7 +66,7 @@ const struct error *ledger_publish(struct shelf shelf, struct arena *arena,
     size_t last_delta = MAX(manifest->deltas.count, 1) - 1;
     struct redis_command *command = redis_eval(
         shelf.redis, arena, &publish_lua,
-        BYTES_LIST(shelf_key(shelf, arena, "snapshot"), shelf_key(shelf, arena, "version"),
+        BYTES_LIST(manifest_key(shelf, arena), shelf_key(shelf, arena, "version"),
                    ledger_key(shelf, arena),
                    shelf_delta_key(shelf, arena, manifest->base.id, last_delta)),
         BYTES_LIST(current->stored, stored, bytes_decimal(arena, (uint64_t)manifest->version),
@@ -87,7 +87,7 @@ const struct error *ledger_publish(struct shelf shelf, struct arena *arena,
 const struct error *ledger_discard(struct shelf shelf, struct arena *arena) {
     return redis_wait(
         redis_eval(shelf.redis, arena, &discard_lua,
-                   BYTES_LIST(ledger_key(shelf, arena), shelf_key(shelf, arena, "snapshot"),
+                   BYTES_LIST(ledger_key(shelf, arena), manifest_key(shelf, arena),
                               shelf_key(shelf, arena, "version"), shelf_key(shelf, arena, "held"),
                               scrubs_key(shelf, arena)),
                    BYTES_NONE),

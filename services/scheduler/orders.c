@@ -33,12 +33,12 @@ static const struct error *orders_read(struct shelf shelf, struct arena *arena,
                                        struct orders *orders) {
     const struct reply *fields = nullptr;
     const struct error *error =
-        redis_wait(redis_read_shared(
-                       shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
-                       BYTES_LIST(BYTES("cursor"), BYTES("witness"), BYTES("asked"), BYTES("full"),
-                                  BYTES("served"), BYTES("failed"), BYTES("closing"),
-                                  BYTES(COMPLAINT_DAMAGED), BYTES(COMPLAINT_CROWDED),
-                                  BYTES("error"), BYTES("reason"), BYTES("error_time"))),
+        redis_wait(redis_read_shared(shelf.redis, arena, "HMGET", manifest_key(shelf, arena),
+                                     BYTES_LIST(BYTES("cursor"), BYTES("witness"), BYTES("asked"),
+                                                BYTES("full"), BYTES("served"), BYTES("failed"),
+                                                BYTES("closing"), BYTES(COMPLAINT_DAMAGED),
+                                                BYTES(COMPLAINT_CROWDED), BYTES("error"),
+                                                BYTES("reason"), BYTES("error_time"))),
                    &fields);
     *orders = (struct orders){
         .cursor = reply_at(fields, FIELD_CURSOR)->text,
@@ -112,7 +112,7 @@ const struct error *orders_await(struct shelf shelf, struct arena *arena, struct
 void orders_record_error(struct shelf shelf, struct arena *arena, const struct error *error,
                          int64_t ticket) {
     redis_wait(
-        redis_eval(shelf.redis, arena, &fail_lua, BYTES_LIST(shelf_key(shelf, arena, "snapshot")),
+        redis_eval(shelf.redis, arena, &fail_lua, BYTES_LIST(manifest_key(shelf, arena)),
                    BYTES_LIST(bytes_decimal(arena, (uint64_t)ticket), bytes_of(error->message),
                               bytes_of(error_reason_name(error->reason)),
                               bytes_decimal(arena, (uint64_t)clock_wall_ms()))),

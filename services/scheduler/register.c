@@ -4,6 +4,7 @@
 #include "base/record.h"
 #include "rpc/page_token.h"
 #include "snapshot/agenda.h"
+#include "snapshot/view.h"
 
 #include <glib.h>
 
@@ -29,7 +30,7 @@ const struct error *register_add(struct redis *redis, struct arena *arena,
     const Seal *seal = &manifest->seal;
     Rankfeed__V1__Final final = RANKFEED__V1__FINAL__INIT;
     final.board_id = message_string(source->subject.board_id);
-    final.view = manifest_view(arena, manifest, &source->cadence, manifest->rows);
+    final.view = view_of_manifest(arena, manifest, &source->cadence, manifest->rows);
     final.checksum = register_checksum(arena, seal);
     final.create_time = message_timestamp(arena, seal->time_ms);
     final.disqualified_count = seal->disqualified;

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "rpc/page_token.h"
 #include "scheduler/fold.h"
+#include "snapshot/view.h"
 
 enum {
     USUAL_PAGE_SIZE = 100,
@@ -30,8 +31,7 @@ const struct error *build_snapshot(struct rpc_call *call) {
         if (!error && !source.live && !manifest_is_final(&manifest)) {
             error =
                 clock_wall_ms() >= source.expire_ms
-                    ? error_new(arena, REASON_PERIOD_NOT_KEPT,
-                                "at is in a period that is past the board's retention")
+                    ? view_not_kept(arena)
                     : orders_await(shelf, arena, workshop->roster,
                                    request->full ? REQUEST_FULL_BUILD : REQUEST_REFRESH, &manifest);
         }
@@ -40,7 +40,7 @@ const struct error *build_snapshot(struct rpc_call *call) {
         return source_live_view(&source, arena, request->at, &response->view);
     }
     response->view =
-        error ? nullptr : manifest_view(arena, &manifest, &source.cadence, manifest.rows);
+        error ? nullptr : view_of_manifest(arena, &manifest, &source.cadence, manifest.rows);
     return error ? error : fiber_sleep(LEASE_WAIT_MS);
 }
 
@@ -56,7 +56,7 @@ static const struct error *describe_snapshot(struct redis *redis, struct arena *
     const Manifest *manifest = &situation.published.manifest;
     int64_t age_ms = clock_wall_ms() - manifest_as_of_ms(manifest, &source->cadence);
     snapshot->board_id = message_string(source->subject.board_id);
-    snapshot->view = manifest_view(arena, manifest, &source->cadence, manifest->rows);
+    snapshot->view = view_of_manifest(arena, manifest, &source->cadence, manifest->rows);
     snapshot->age = message_duration(arena, MAX(age_ms, 0));
     snapshot->size_bytes = (int64_t)(base_size(&manifest->base) + manifest->deltas.size);
     snapshot->delta_count = manifest->deltas.count;

@@ -4,6 +4,7 @@
 #include "scheduler/finals.h"
 #include "scheduler/fold.h"
 #include "scheduler/ledger.h"
+#include "scheduler/refresh.h"
 
 #include "scheduler/register.h"
 #include "scheduler/scrub.h"

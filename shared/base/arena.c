@@ -84,6 +84,10 @@ void *arena_alloc(struct arena *arena, size_t size) {
     return memory;
 }
 
+void *arena_copy(struct arena *arena, const void *original, size_t size) {
+    return memcpy(arena_alloc(arena, size), original, size);
+}
+
 void *arena_zeroed(struct arena *arena, size_t count, size_t size) {
     return memset(arena_alloc(arena, count * size), 0, count * size);
 }

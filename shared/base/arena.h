@@ -14,6 +14,7 @@ void arena_free(struct arena *arena);
 
 /* Uninitialized and aligned for any of our types. */
 void *arena_alloc(struct arena *arena, size_t size);
+void *arena_copy(struct arena *arena, const void *original, size_t size);
 void *arena_zeroed(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
 

@@ -1,5 +1,4 @@
-/* The limits that callers meet. docs/api.md lists the same ones, and the feed's scripts repeat
- * those on relations and imports. */
+/* The limits that callers meet. docs/api.md lists the same ones. */
 #pragma once
 
 enum {

@@ -1,7 +1,7 @@
 /* A client's connections to the replicas at one address. Private to this directory. */
 #pragma once
 
-#include "rpc/client.h"
+#include "rpc/peer.h"
 #include "rpc/queue.h"
 
 /* With the keys as they are now. It connects in the background. */

@@ -2,19 +2,9 @@
 #pragma once
 
 #include "rpc/message.h"
-#include "security/keyring.h"
+#include "rpc/peer.h"
 
 struct rpc_client;
-
-/* Whom to call, and as whom. All but the address may be unset. */
-struct rpc_peer {
-    const char *address; /* Calls are spread over all that its name resolves to. */
-    const struct keyring *keyring;
-    bool tls;
-    const char *tls_name;
-    const char *token; /* Null: the keyring's first internal one. */
-    bool retries;      /* Its calls are safe to repeat, on another replica if one goes away. */
-};
 
 /* Connects in the background, and is closed with `arena`. `services` ends with null. */
 struct rpc_client *rpc_client_new(struct arena *arena, struct rpc_peer peer,

@@ -53,7 +53,7 @@ void health_add(struct rpc_server *server, struct arena *arena, struct health he
         {"Watch", watch, .access = ACCESS_ANYONE, .streams = true},
         {},
     };
-    struct health *kept = memcpy(arena_alloc(arena, sizeof health), &health, sizeof health);
+    struct health *kept = arena_copy(arena, &health, sizeof health);
     rpc_server_add(server, (struct rpc_service){.descriptor = &grpc__health__v1__health__descriptor,
                                                 .methods = methods,
                                                 .context = kept});

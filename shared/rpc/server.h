@@ -59,8 +59,8 @@ struct bytes rpc_header(const struct rpc_call *call, struct bytes name);
 
 enum rpc_metadata { RPC_HEADER, RPC_TRAILER };
 
-/* The reply has one of each at most, and a stream's header must be set before its first message.
- * `name` must outlive the call. */
+/* For gRPC's interop cases. The reply has one of each at most, and a stream's header must be set
+ * before its first message. `name` must outlive the call. */
 void rpc_set_metadata(struct rpc_call *call, enum rpc_metadata place, const char *name,
                       struct bytes value);
 

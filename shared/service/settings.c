@@ -28,7 +28,7 @@ static const struct flag *redis_flags(struct arena *arena, struct redis_options 
          .text = &redis->sentinel_password},
         {},
     };
-    return memcpy(arena_alloc(arena, sizeof flags), flags, sizeof flags);
+    return arena_copy(arena, flags, sizeof flags);
 }
 
 static const struct flag *security_flags(struct arena *arena, struct server_settings *settings,
@@ -51,7 +51,7 @@ static const struct flag *security_flags(struct arena *arena, struct server_sett
          .on = allow_anonymous},
         {},
     };
-    return memcpy(arena_alloc(arena, sizeof flags), flags, sizeof flags);
+    return arena_copy(arena, flags, sizeof flags);
 }
 
 static const struct error *read_listeners(struct arena *arena, const char *const *texts,

@@ -1,9 +1,6 @@
 #include "snapshot/manifest.h"
 
-#include "base/clock.h"
 #include "base/record.h"
-#include "rpc/message.h"
-#include "snapshot/cadence.h"
 
 enum { CHECKSUM_SIZE = 8 };
 
@@ -18,6 +15,10 @@ struct bytes shelf_delta_key(struct shelf shelf, struct arena *arena, uint64_t b
                              size_t number) {
     return bytes_join(arena, BYTES_LIST(shelf_key(shelf, arena, ""), bytes_decimal(arena, base_id),
                                         BYTES("."), bytes_decimal(arena, number)));
+}
+
+struct bytes manifest_key(struct shelf shelf, struct arena *arena) {
+    return shelf_key(shelf, arena, "snapshot");
 }
 
 struct bytes manifest_pack(struct arena *arena, const pb_msgdesc_t *type, const void *record) {
@@ -37,7 +38,7 @@ static bool unpack(struct bytes stored, const pb_msgdesc_t *type, void *record) 
 
 static struct redis_command *ask_for_manifest(struct shelf shelf, struct arena *arena) {
     return redis_read(
-        shelf.redis, arena, "HMGET", shelf_key(shelf, arena, "snapshot"),
+        shelf.redis, arena, "HMGET", manifest_key(shelf, arena),
         BYTES_LIST(BYTES("manifest"), BYTES("upcoming"), BYTES("erasing"), BYTES("blanked")));
 }
 
@@ -71,24 +72,4 @@ const struct error *manifest_read(struct shelf shelf, struct arena *arena,
         published->damaged = published->manifest.version > 0 || published->stored.size > 0;
     }
     return error;
-}
-
-Rankfeed__V1__View *manifest_view(struct arena *arena, const Manifest *manifest,
-                                  const Cadence *cadence, int64_t total) {
-    Rankfeed__V1__View *view = message_new(arena, &rankfeed__v1__view__descriptor);
-    bool final = manifest && manifest_is_final(manifest);
-    view->kind = final      ? RANKFEED__V1__VIEW_KIND__VIEW_KIND_FINAL
-                 : manifest ? RANKFEED__V1__VIEW_KIND__VIEW_KIND_SNAPSHOT
-                            : RANKFEED__V1__VIEW_KIND__VIEW_KIND_LIVE;
-    view->total = total;
-    view->version = manifest ? manifest->version : 0;
-    view->as_of_time =
-        manifest ? message_timestamp(arena, manifest_as_of_ms(manifest, cadence)) : nullptr;
-    if (manifest && !final) {
-        view->next_refresh_time = message_timestamp(arena, cadence_next(cadence, clock_wall_ms()));
-    }
-    view->period_start_time = message_bound(arena, cadence->start_time_ms);
-    view->period_end_time =
-        message_bound(arena, final ? manifest->seal.end_time_ms : cadence->end_time_ms);
-    return view;
 }

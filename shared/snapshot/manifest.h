@@ -15,7 +15,6 @@
 #include "snapshot/subject.h"
 
 #include "rankfeed/store/v1/records.pb.h"
-#include "rankfeed/v1/board.pb-c.h"
 
 enum {
     /* A replica serves a manifest or a definition for at most this long after asking for it. */
@@ -37,6 +36,8 @@ struct shelf {
 struct bytes shelf_key(struct shelf shelf, struct arena *arena, const char *name);
 struct bytes shelf_delta_key(struct shelf shelf, struct arena *arena, uint64_t base_id,
                              size_t number);
+
+struct bytes manifest_key(struct shelf shelf, struct arena *arena);
 
 struct published {
     Manifest manifest; /* Zeroed where there is no snapshot yet. */
@@ -60,7 +61,3 @@ static inline bool manifest_is_final(const Manifest *manifest) {
 static inline int64_t manifest_as_of_ms(const Manifest *manifest, const Cadence *cadence) {
     return manifest->as_of_ms ? manifest->as_of_ms : cadence->create_time_ms;
 }
-
-/* Without a manifest, the view of a live board. Its caller sets `as_of_time`. */
-Rankfeed__V1__View *manifest_view(struct arena *arena, const Manifest *manifest,
-                                  const Cadence *cadence, int64_t total);

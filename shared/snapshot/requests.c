@@ -11,7 +11,7 @@ static const struct error *send_request(struct shelf shelf, struct arena *arena,
     const struct reply *reply = nullptr;
     const struct error *error =
         redis_wait(redis_eval(shelf.redis, arena, &request_lua,
-                              BYTES_LIST(shelf_key(shelf, arena, "snapshot")), arguments),
+                              BYTES_LIST(manifest_key(shelf, arena)), arguments),
                    &reply);
     if (ticket) {
         *ticket = reply->integer;
@@ -53,6 +53,11 @@ GHashTable *erasures_as_set(struct arena *arena, struct bytes erasing) {
         g_hash_table_add(set, &erasures[i]);
     }
     return set;
+}
+
+bool erasures_include(GHashTable *erasures, struct shelf shelf, struct bytes member) {
+    return member.size > 0 && g_hash_table_size(erasures) > 0 &&
+           g_hash_table_contains(erasures, &(uint64_t){erasure_of(shelf, member)});
 }
 
 struct bytes scrubs_key(struct shelf shelf, struct arena *arena) {

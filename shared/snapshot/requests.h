@@ -51,3 +51,4 @@ uint64_t erasure_of(struct shelf shelf, struct bytes member);
 
 /* Its keys point to the `uint64_t` in `erasing`. It is freed with the arena. */
 GHashTable *erasures_as_set(struct arena *arena, struct bytes erasing);
+bool erasures_include(GHashTable *erasures, struct shelf shelf, struct bytes member);

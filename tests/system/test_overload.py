@@ -169,6 +169,7 @@ def flood(begin, rate, seconds):
     assert end - start < 1.1 * seconds
     useful = sum(code == Code.OK and done < end for code, _, done in answers)
     waits = [done - began for code, began, done in answers if code == Code.RESOURCE_EXHAUSTED]
+    assert len(waits) > 0.8 * count
     return count / (end - start), useful / (end - start), waits
 
 
@@ -201,3 +202,4 @@ def test_at_ten_times_capacity_most_of_it_is_still_used(lab, store, apart, kind)
         f"refused in {1000 * wait:.0f} ms, {peak_memory(ranking) // MIB} MiB",
     )
     assert useful > 0.8 * peak and wait < 0.1
+    assert fmean(peaks[1:]) > 0.7 * peaks[0], "the floods left it slower"

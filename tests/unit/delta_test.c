@@ -37,8 +37,7 @@ static struct history history_new(GRand *random, size_t count) {
 
 static const struct list *current_list(struct history *history) {
     edits_index(&history->sum, test_arena());
-    struct edits *edits =
-        memcpy(arena_alloc(test_arena(), sizeof *edits), &history->sum, sizeof *edits);
+    struct edits *edits = arena_copy(test_arena(), &history->sum, sizeof *edits);
     return overlay_open(test_arena(), history->base, edits);
 }
 

@@ -3,7 +3,7 @@
 --
 -- KEYS: the user's edges, the chores, the user's inbox.
 -- ARGV: the edges.
---#include "services/feed/inbox/note.lua"
+--#include "services/feed/note.lua"
 --#include "services/feed/graph/edge.lua"
 
 for i = 1, #ARGV do

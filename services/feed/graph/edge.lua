@@ -1,5 +1,12 @@
 -- For the scripts that take edges. See edge.h.
-local edge = { FOLLOW = 0, GONE = -1, BLOCKED = -2, TOO_MANY = -3, CHANGING = -4, LEFT = -5 }
+local edge = {
+  FOLLOW = 0,
+  GONE = from_c('services/feed/graph/seats.h', 'SEAT_TARGET_GONE'),
+  BLOCKED = from_c('services/feed/graph/seats.h', 'SEAT_BLOCKED'),
+  TOO_MANY = from_c('services/feed/graph/seats.h', 'SEAT_TOO_MANY'),
+  CHANGING = from_c('services/feed/graph/seats.h', 'SEAT_TARGET_CHANGING'),
+  LEFT = from_c('services/feed/graph/seats.h', 'SEAT_LEFT'),
+}
 
 -- Returns its relation, its target's number and its seat together, the user's id and the target's.
 function edge.read(encoded)

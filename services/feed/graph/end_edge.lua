@@ -6,7 +6,7 @@
 -- Returns for each the edge that was stored, or 0.
 --#include "shared/redis/clock.lua"
 --#include "shared/job/job.lua"
---#include "services/feed/inbox/note.lua"
+--#include "services/feed/note.lua"
 --#include "services/feed/graph/edge.lua"
 
 local now, results = now_us(), {}

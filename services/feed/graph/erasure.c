@@ -117,7 +117,7 @@ static const struct error *clear_nth_page(const struct erasure *erasure, uint64_
 
 const struct error *erasure_step(struct feed *feed, struct arena *arena, struct job *job) {
     const struct erasure erasure = {
-        feed, arena, {bytes_after(job->id, NEWS_SIZE), ref_get(job->id.data + 1).author}};
+        feed, arena, {bytes_after(job->id, NEWS_SIZE), ref_get(news_ref_in(job->id)).author}};
     bool ended = false;
     const struct error *error = job->cursor == 0
                                     ? make_unseen(&erasure)

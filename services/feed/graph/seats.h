@@ -17,7 +17,6 @@
 /* So that by default Redis keeps a page packed. */
 enum { SEATS_PER_PAGE = 500 };
 
-/* As in edge.lua. */
 enum seat_refusal {
     SEAT_TARGET_GONE = -1,
     SEAT_BLOCKED = -2,

@@ -34,11 +34,15 @@ static inline struct bytes news_encode(struct arena *arena, struct news news) {
     return (struct bytes){encoded, NEWS_SIZE};
 }
 
+static inline const char *news_ref_in(struct bytes encoded) {
+    return encoded.data + 1;
+}
+
 /* From the front of the bytes. */
 static inline bool news_decode(struct bytes encoded, struct news *news) {
     if (encoded.size < NEWS_SIZE) {
         return false;
     }
-    *news = (struct news){(enum news_kind)encoded.data[0], ref_get(encoded.data + 1)};
+    *news = (struct news){(enum news_kind)encoded.data[0], ref_get(news_ref_in(encoded))};
     return true;
 }

@@ -19,10 +19,13 @@ enum {
     PARCELS_AT_ONCE = 512,
 };
 
+static size_t weight_of(uint64_t seats) {
+    return WEIGHT_OF_A_JOB + MIN(seats, FOLLOWERS_PER_JOB);
+}
+
 struct job delivery_of_post(struct arena *arena, struct news news, uint64_t seats) {
     return (struct job){shard_of_author(news.ref.author), news_encode(arena, news),
-                        seats_pages(seats),
-                        .weight = WEIGHT_OF_A_JOB + MIN(seats, FOLLOWERS_PER_JOB)};
+                        seats_pages(seats), .weight = weight_of(seats)};
 }
 
 /* The posts of one step, by reader. */
@@ -83,13 +86,15 @@ static const struct error *address(struct outbox *outbox, struct arena *arena,
     return error;
 }
 
-/* Moves the jobs' cursors past them. */
+/* Moves the jobs' cursors past them. One that was taken over has yet to be weighed, so it was let
+ * into this step for a single page. */
 static GArray *next_pages(struct arena *arena, struct job *jobs, size_t count) {
     GArray *pages = arena_array(arena, sizeof(struct page));
     for (struct job *job = jobs; job < jobs + count; job++) {
-        for (size_t i = 0; i < PAGES_PER_STEP && job->cursor > 0; i++) {
-            g_array_append_vals(pages, &(struct page){job->id.data + 1, --job->cursor}, 1);
+        for (size_t left = job->weight ? PAGES_PER_STEP : 1; left > 0 && job->cursor > 0; left--) {
+            g_array_append_vals(pages, &(struct page){news_ref_in(job->id), --job->cursor}, 1);
         }
+        job->weight = weight_of(job->cursor * SEATS_PER_PAGE);
     }
     return pages;
 }
@@ -185,6 +190,6 @@ const struct job_kind delivery_job = {
     .step = take_step,
     .steps_at_once = STEPS_AT_ONCE,
     .step_weight = FOLLOWERS_PER_STEP,
-    .usual_weight = FOLLOWERS_PER_JOB,
+    .usual_weight = SEATS_PER_PAGE,
     .redone_after_failover = true,
 };

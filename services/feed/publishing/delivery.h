@@ -1,8 +1,8 @@
 /* Pushing posts to their authors' followers, and then announcing them. A job's id is the post's
  * news, and its cursor is how many pages of followers are left.
  *
- * A step takes a page of each job that is waiting, so a small delivery never waits for a large one,
- * and under a backlog each reader's posts go in one write. */
+ * A step takes a few pages of each job that is waiting, so a small delivery never waits for all of
+ * a large one, and under a backlog each reader's posts go in one write. */
 #pragma once
 
 #include "feed/feed.h"

@@ -12,7 +12,7 @@ local STORED, REPEATED, TOO_MANY, IN_THE_FUTURE = 0, 1, 2, 3
 local MOST_AT_ONE_TIME, HASH_SIZE = from_c('shared/base/limits.h', 'LIMIT_IMPORTS_AT_ONE_TIME'), 8
 --#include "shared/redis/clock.lua"
 --#include "shared/job/job.lua"
---#include "services/feed/inbox/note.lua"
+--#include "services/feed/note.lua"
 --#include "services/feed/posts/newest.lua"
 
 local record = redis.call('HMGET', KEYS[1], 'clock', 'followers', 'seats0')

@@ -13,7 +13,7 @@ constexpr int64_t LONGEST_INTERVAL_MS = 366 * DAY_MS;
 /* A copy without the fields that this release does not know, so that none is stored. */
 static void *copy_of(struct arena *arena, const ProtobufCMessage *message) {
     size_t size = message->descriptor->sizeof_message;
-    ProtobufCMessage *copy = memcpy(arena_alloc(arena, size), message, size);
+    ProtobufCMessage *copy = arena_copy(arena, message, size);
     copy->n_unknown_fields = 0;
     return copy;
 }

@@ -5,6 +5,7 @@
 #include "ranking/editions/rows.h"
 #include "rpc/message.h"
 #include "snapshot/requests.h"
+#include "snapshot/view.h"
 
 #include <inttypes.h>
 
@@ -36,16 +37,11 @@ struct live_row *screen_name(struct screen *screen, struct bytes member) {
     return named;
 }
 
-static const struct error *not_kept(const struct screen *screen) {
-    return error_new(screen->arena, REASON_PERIOD_NOT_KEPT,
-                     "at is in a period that is past the board's retention");
-}
-
 static const struct error *check_demand(const struct screen *screen, int64_t expiry_ms) {
     const Manifest *manifest = &screen->snapshot.manifest;
     bool final = manifest_is_final(manifest);
     if (screen->asked_ms >= (final ? manifest->seal.expire_ms : expiry_ms)) {
-        return not_kept(screen);
+        return view_not_kept(screen->arena);
     }
     if (screen->demand.final && !final) {
         return error_new(screen->arena, REASON_PERIOD_NOT_FINAL,
@@ -162,7 +158,7 @@ static const struct error *check_not_purged(const struct screen *screen) {
              : registry_await(registry_enroll(edition->boards->redis, screen->arena,
                                               edition->state->subject, ENROLL_NOT),
                               &kept);
-    return error || kept ? error : not_kept(screen);
+    return error || kept ? error : view_not_kept(screen->arena);
 }
 
 const struct error *screen_ask(struct screen *screen) {
@@ -181,7 +177,7 @@ Rankfeed__V1__View *screen_view(const struct screen *screen) {
     Cadence cadence = board_cadence(screen->edition.board, screen->edition.period);
     const Manifest *manifest = screen->snapshot.list ? &screen->snapshot.manifest : nullptr;
     Rankfeed__V1__View *view =
-        manifest_view(screen->arena, manifest, &cadence, screen->answer.total);
+        view_of_manifest(screen->arena, manifest, &cadence, screen->answer.total);
     view->as_of_time =
         manifest ? view->as_of_time : message_timestamp(screen->arena, screen->asked_ms);
     return view;

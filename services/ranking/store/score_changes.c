@@ -1,8 +1,6 @@
 /* A cursor is one place in each partition's log. */
 #include "ranking/store/score_layout.h"
 
-#include "base/random.h"
-
 #include "changes.lua.h"
 
 enum {

@@ -1,4 +1,4 @@
--- For the scripts that write in a user's own slot. See inbox.h.
+-- For the scripts that write in a user's own slot. See inbox/inbox.h.
 local MOST_UNREAD_NOTES = 512
 
 -- Nothing compacts the inbox of a user who only writes, so it is dropped when it gets long.
