@@ -60,7 +60,7 @@ def prepare(
 def await_rest(bench: Bench, side: Side) -> None:
     """Until the scheduler has seen to every board that was written to."""
     if bench.scale >= 1:
-        wait_until(lambda: side.redis("ZCARD", "rf:{boards}marks") == "0", "boards stay marked", 1)
+        wait_until(lambda: not side.redis_count("ZCARD rf:{boards}marks"), "boards stay marked", 1)
 
 
 def await_grace(bench: Bench) -> None:

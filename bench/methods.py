@@ -78,7 +78,7 @@ def delete(bench: Bench, side: Side, members: int, board: str = "board") -> None
         replace(load_for(bench, "delete-board", members), flags=("--board", board)),
         bench.next_seed(),
     )
-    wait_until(lambda: side.redis("SCARD", "rf:{boards}deleted") == "0", "the board stays", 0.1)
+    wait_until(lambda: not side.redis_count("SCARD rf:{boards}deleted"), "the board stays", 0.1)
 
 
 def time_methods(bench: Bench, members: int) -> None:

@@ -94,6 +94,12 @@ class Side:
             check=False,
         ).stdout.strip()
 
+    def redis_count(self, command: str) -> int:
+        """For polling while reads are timed: starting a program would hold them up."""
+        with socket.create_connection(("127.0.0.1", self.redis_port)) as connection:
+            connection.sendall(f"{command}\r\n".encode())
+            return int(connection.recv(64).removeprefix(b":"))
+
     def redis_info(self, name: str) -> str:
         lines = self.redis("INFO").splitlines()
         return next(line.partition(":")[2] for line in lines if line.startswith(name + ":"))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import boards
 from measure import Bench, Load, run, steadily
-from sides import Side
+from sides import Side, wait_until
 from stalls import scaled_rate, time_board_stall
 
 WRITE_RATE, PROBE_RATE = 10_000, 20
@@ -40,11 +40,17 @@ def time_stalls(bench: Bench, side: Side, members: int) -> None:
             bench.next_seed(),
         )
 
+    manifest = side.redis("KEYS", "*}snapshot")
+
+    def is_swapping() -> bool:
+        return side.redis_count(f"HEXISTS {manifest} upcoming") == 1
+
     def fold() -> None:
-        boards.publish(side)
+        side.command_line("snapshot", "build", "board")
+        if bench.scale >= 1:
+            wait_until(is_swapping, "there was no fold")
+            wait_until(lambda: not is_swapping(), "the fold did not end")
         time.sleep(min(bench.scale, 1))
-        if bench.scale >= 1 and boards.fold_percent(side) >= 96:
-            raise RuntimeError("there was no fold")
 
     side.command_line("board", "update", "board", "--refresh-interval=1d")
     time_board_stall(bench, side, members, "building", lambda: None, build)
