@@ -63,9 +63,9 @@ def await_rest(bench: Bench, side: Side) -> None:
         wait_until(lambda: not side.redis_count("ZCARD rf:{boards}marks"), "boards stay marked", 1)
 
 
-def await_grace(bench: Bench) -> None:
+def await_grace() -> None:
     """Until a base that was replaced is deleted."""
-    time.sleep(GRACE_SECONDS * min(bench.scale, 1))
+    time.sleep(GRACE_SECONDS)
 
 
 def finish_rehash(recipe: Side, members: int) -> None:

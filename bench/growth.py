@@ -43,7 +43,7 @@ def measure_builds(bench: Bench, side: Side, members: int) -> PerMember:
     boards.prepare(bench, side, members)
     build = Load("build", "scheduler", members, 1)
     seconds = median(run(side, build, bench.next_seed()).seconds for _ in range(BUILD_ROUNDS))
-    boards.await_grace(bench)
+    boards.await_grace()
     return PerMember(
         build_us=seconds * 1e6 / members,
         redis_bytes=(side.redis_bytes() - empty) / members,

@@ -37,7 +37,7 @@ def used_memory(sides: Sides) -> list[int]:
 
 
 def measure_memory(bench: Bench, sides: Sides, members: int, empty: list[int], when: str) -> None:
-    time.sleep(boards.GRACE_SECONDS)  # Even in a quick run, or an old base would count.
+    boards.await_grace()
     ours, recipe = ((full - before) / members for before, full in zip(empty, used_memory(sides)))
     bench.report.add_other(f"Redis memory for each member, {when}", "B", [(ours, recipe)], 2)
 

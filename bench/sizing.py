@@ -23,7 +23,7 @@ def measure_snapshot_board(bench: Bench, members: int) -> list[list[str]]:
             ("the scheduler at its peak", f"{side.peak_memory(side.scheduler) / MIB:,.0f} MiB"),
             ("a full build", f"{build.seconds:.0f} s, and {build.total_us / 1e6:.0f} s of CPU"),
         ]
-        boards.await_grace(bench)
+        boards.await_grace()
         time_small_cache(bench, side, members)
     return [[f"A snapshot board of {members:,}: {name}", figure] for name, figure in figures]
 

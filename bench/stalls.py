@@ -41,7 +41,7 @@ def time_stall(
         quiet.append(read_p99_ms(lambda: time.sleep(max(QUIET_SECONDS * bench.scale, 0.1))))
         side.redis("SLOWLOG", "RESET")
         busy.append(read_p99_ms(work))
-        boards.await_grace(bench)
+        boards.await_grace()
         slowest.append(max(side.slow_commands_us(), default=SLOWLOG_US) / 1e3)
     ratio = median(b / q for b, q in zip(busy, quiet))
     note = f"{median(busy):.2f} ms against {median(quiet):.2f}, at {min(rates):,.0f} calls/s"
